@@ -1,0 +1,5 @@
+import sys
+
+from bcamp.cli import main
+
+sys.exit(main())

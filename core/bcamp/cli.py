@@ -1,0 +1,79 @@
+"""The `bcamp` command. Each subcommand is a module, imported only when it is called.
+
+A command's module has a docstring (its help, with an example), `add_arguments(parser)` and
+`run(args) -> int | None`.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from bcamp.errors import UserError
+
+# name: (module, summary)
+COMMANDS = {
+    "motions": ("bcamp_trajopt.command", "build the motion library by optimal control"),
+    "train": ("bcamp_training.commands.train", "train a policy"),
+    "export": ("bcamp_training.commands.export", "turn a checkpoint into a policy file"),
+    "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
+    "play": ("bcamp.commands.play", "drive a policy in a window or into a video"),
+    "sim": ("bcamp.commands.sim", "serve a simulated A1 on the robot's UDP protocol"),
+}
+
+# importable module: the extra that installs it
+EXTRAS = {
+    "casadi": "trajopt",
+    "pinocchio": "trajopt",
+    "mjbatch": "training",
+    "onnxscript": "training",
+    "tensorboard": "training",
+    "torch": "training",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except ModuleNotFoundError as error:
+        extra = EXTRAS.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        message = f"{error.name} is not installed; in a clone of bcamp, run: pip install '.[{extra}]'"
+    except KeyboardInterrupt:
+        return 130
+    print("bcamp:", " ".join(message.split()), file=sys.stderr)
+    return 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str):  # type: ignore[no-untyped-def]
+        raise UserError(f"{message} (see `{self.prog} --help`)")
+
+
+def _dispatch(words: list[str]) -> int:
+    for name, (module_name, _) in COMMANDS.items():
+        length = len(name.split())
+        if words[:length] == name.split():
+            module = importlib.import_module(module_name)
+            parser = _Parser(
+                f"bcamp {name}",
+                description=module.__doc__,
+                formatter_class=argparse.RawDescriptionHelpFormatter,
+            )
+            module.add_arguments(parser)
+            return module.run(parser.parse_args(words[length:])) or 0
+    if words == ["--version"]:
+        print("bcamp", metadata.version("bcamp"))
+    elif not words or words[-1] in ("-h", "--help"):
+        print("usage: bcamp COMMAND [--help]\n")
+        for name, (_, summary) in COMMANDS.items():
+            print(f"  {name:15} {summary}")
+    else:
+        raise UserError(f"no command {words[0]!r}; the commands are {', '.join(COMMANDS)}")
+    return 0

@@ -1,0 +1,1 @@
+"""PPO with one adversarial motion prior, and the export of its policy."""

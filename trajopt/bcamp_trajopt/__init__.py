@@ -1,0 +1,1 @@
+"""Optimal control that builds the motion library."""
