@@ -11,10 +11,10 @@
       <origin xyz="0.012731 0.002186 0.000515"/> <mass value="4.713"/>
       <inertia ixx="0.0168399" ixy="8.3902e-05" ixz="0.000597679" iyy="0.056579" iyz="2.5134e-05" izz="0.0647136"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><box size="0.267 0.194 0.114"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_0"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><box size="0.267 0.194 0.114"/></geometry> <material name="shell"/></visual>
     <collision name="trunk"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><box size="0.267 0.194 0.114"/></geometry></collision>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><box size="0.44 0.07 0.08"/></geometry> <material name="dark"/></visual>
-    <visual><origin xyz="0.235 0 0.01" rpy="0 0 0"/> <geometry><box size="0.04 0.09 0.06"/></geometry> <material name="accent"/></visual>
+    <visual name="visual_1"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><box size="0.44 0.07 0.08"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_2"><origin xyz="0.235 0 0.01" rpy="0 0 0"/> <geometry><box size="0.04 0.09 0.06"/></geometry> <material name="accent"/></visual>
   </link>
 
   <joint name="FR_hip_joint" type="revolute">
@@ -26,7 +26,7 @@
       <origin xyz="-0.003311 -0.000635 3.1e-05"/> <mass value="0.696"/>
       <inertia ixx="0.000469246" ixy="9.409e-06" ixz="-3.42e-07" iyy="0.00080749" iyz="4.66e-07" izz="0.000552929"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_3"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
     <collision name="FR_hip"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry></collision>
   </link>
   <joint name="FR_thigh_joint" type="revolute">
@@ -38,9 +38,9 @@
       <origin xyz="-0.003237 0.022327 -0.027326"/> <mass value="1.013"/>
       <inertia ixx="0.00552906" ixy="-4.825e-06" ixz="0.000343869" iyy="0.00513934" iyz="-2.2448e-05" izz="0.00136779"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_4"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
     <collision name="FR_shoulder"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry></collision>
-    <visual><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_5"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
     <collision name="FR_thigh"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry></collision>
   </link>
   <joint name="FR_calf_joint" type="revolute">
@@ -52,7 +52,7 @@
       <origin xyz="0.006435 0 -0.107388"/> <mass value="0.166"/>
       <inertia ixx="0.00299797" ixy="0" ixz="-0.000141163" iyy="0.00301402" iyz="0" izz="3.2426e-05"/>
     </inertial>
-    <visual><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_6"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
     <collision name="FR_calf"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry></collision>
   </link>
   <joint name="FR_foot_joint" type="fixed">
@@ -63,7 +63,7 @@
       <origin xyz="0 0 0"/> <mass value="0.06"/>
       <inertia ixx="9.6e-06" ixy="0" ixz="0" iyy="9.6e-06" iyz="0" izz="9.6e-06"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
+    <visual name="visual_7"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
     <collision name="FR_foot"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry></collision>
   </link>
 
@@ -76,7 +76,7 @@
       <origin xyz="-0.003311 0.000635 3.1e-05"/> <mass value="0.696"/>
       <inertia ixx="0.000469246" ixy="-9.409e-06" ixz="-3.42e-07" iyy="0.00080749" iyz="-4.66e-07" izz="0.000552929"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_8"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
     <collision name="FL_hip"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry></collision>
   </link>
   <joint name="FL_thigh_joint" type="revolute">
@@ -88,9 +88,9 @@
       <origin xyz="-0.003237 -0.022327 -0.027326"/> <mass value="1.013"/>
       <inertia ixx="0.00552906" ixy="4.825e-06" ixz="0.000343869" iyy="0.00513934" iyz="2.2448e-05" izz="0.00136779"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_9"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
     <collision name="FL_shoulder"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry></collision>
-    <visual><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_10"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
     <collision name="FL_thigh"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry></collision>
   </link>
   <joint name="FL_calf_joint" type="revolute">
@@ -102,7 +102,7 @@
       <origin xyz="0.006435 0 -0.107388"/> <mass value="0.166"/>
       <inertia ixx="0.00299797" ixy="0" ixz="-0.000141163" iyy="0.00301402" iyz="0" izz="3.2426e-05"/>
     </inertial>
-    <visual><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_11"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
     <collision name="FL_calf"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry></collision>
   </link>
   <joint name="FL_foot_joint" type="fixed">
@@ -113,7 +113,7 @@
       <origin xyz="0 0 0"/> <mass value="0.06"/>
       <inertia ixx="9.6e-06" ixy="0" ixz="0" iyy="9.6e-06" iyz="0" izz="9.6e-06"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
+    <visual name="visual_12"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
     <collision name="FL_foot"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry></collision>
   </link>
 
@@ -126,7 +126,7 @@
       <origin xyz="0.003311 -0.000635 3.1e-05"/> <mass value="0.696"/>
       <inertia ixx="0.000469246" ixy="-9.409e-06" ixz="3.42e-07" iyy="0.00080749" iyz="4.66e-07" izz="0.000552929"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_13"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
     <collision name="RR_hip"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry></collision>
   </link>
   <joint name="RR_thigh_joint" type="revolute">
@@ -138,9 +138,9 @@
       <origin xyz="-0.003237 0.022327 -0.027326"/> <mass value="1.013"/>
       <inertia ixx="0.00552906" ixy="-4.825e-06" ixz="0.000343869" iyy="0.00513934" iyz="-2.2448e-05" izz="0.00136779"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_14"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
     <collision name="RR_shoulder"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry></collision>
-    <visual><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_15"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
     <collision name="RR_thigh"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry></collision>
   </link>
   <joint name="RR_calf_joint" type="revolute">
@@ -152,7 +152,7 @@
       <origin xyz="0.006435 0 -0.107388"/> <mass value="0.166"/>
       <inertia ixx="0.00299797" ixy="0" ixz="-0.000141163" iyy="0.00301402" iyz="0" izz="3.2426e-05"/>
     </inertial>
-    <visual><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_16"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
     <collision name="RR_calf"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry></collision>
   </link>
   <joint name="RR_foot_joint" type="fixed">
@@ -163,7 +163,7 @@
       <origin xyz="0 0 0"/> <mass value="0.06"/>
       <inertia ixx="9.6e-06" ixy="0" ixz="0" iyy="9.6e-06" iyz="0" izz="9.6e-06"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
+    <visual name="visual_17"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
     <collision name="RR_foot"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry></collision>
   </link>
 
@@ -176,7 +176,7 @@
       <origin xyz="0.003311 0.000635 3.1e-05"/> <mass value="0.696"/>
       <inertia ixx="0.000469246" ixy="9.409e-06" ixz="3.42e-07" iyy="0.00080749" iyz="-4.66e-07" izz="0.000552929"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_18"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry> <material name="dark"/></visual>
     <collision name="RL_hip"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.046" length="0.04"/></geometry></collision>
   </link>
   <joint name="RL_thigh_joint" type="revolute">
@@ -188,9 +188,9 @@
       <origin xyz="-0.003237 -0.022327 -0.027326"/> <mass value="1.013"/>
       <inertia ixx="0.00552906" ixy="4.825e-06" ixz="0.000343869" iyy="0.00513934" iyz="2.2448e-05" izz="0.00136779"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_19"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry> <material name="shell"/></visual>
     <collision name="RL_shoulder"><origin xyz="0 0 0" rpy="1.5708 0 0"/> <geometry><cylinder radius="0.041" length="0.032"/></geometry></collision>
-    <visual><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
+    <visual name="visual_20"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry> <material name="shell"/></visual>
     <collision name="RL_thigh"><origin xyz="0 0 -0.1" rpy="0 0 0"/> <geometry><box size="0.034 0.0245 0.2"/></geometry></collision>
   </link>
   <joint name="RL_calf_joint" type="revolute">
@@ -202,7 +202,7 @@
       <origin xyz="0.006435 0 -0.107388"/> <mass value="0.166"/>
       <inertia ixx="0.00299797" ixy="0" ixz="-0.000141163" iyy="0.00301402" iyz="0" izz="3.2426e-05"/>
     </inertial>
-    <visual><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
+    <visual name="visual_21"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry> <material name="dark"/></visual>
     <collision name="RL_calf"><origin xyz="0 0 -0.09" rpy="0 0 0"/> <geometry><box size="0.016 0.016 0.18"/></geometry></collision>
   </link>
   <joint name="RL_foot_joint" type="fixed">
@@ -213,7 +213,7 @@
       <origin xyz="0 0 0"/> <mass value="0.06"/>
       <inertia ixx="9.6e-06" ixy="0" ixz="0" iyy="9.6e-06" iyz="0" izz="9.6e-06"/>
     </inertial>
-    <visual><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
+    <visual name="visual_22"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry> <material name="accent"/></visual>
     <collision name="RL_foot"><origin xyz="0 0 0" rpy="0 0 0"/> <geometry><sphere radius="0.02"/></geometry></collision>
   </link>
 </robot>
