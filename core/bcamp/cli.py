@@ -20,6 +20,7 @@ COMMANDS = {
     "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
     "play": ("bcamp.commands.play", "drive a policy in a window or into a video"),
     "sim": ("bcamp.commands.sim", "serve a simulated A1 on the robot's UDP protocol"),
+    "import-policy": ("bcamp.commands.import_policy", "wrap a legged_gym or Isaac Lab actor into a policy file"),
 }
 
 # importable module: the extra that installs it
@@ -27,6 +28,10 @@ EXTRAS = {
     "casadi": "trajopt",
     "pinocchio": "trajopt",
     "mjbatch": "training",
+    "onnx": "import",
+    "pybullet": "pybullet",
+    "imageio_ffmpeg": "video",
+    "PIL": "video",
     "onnxscript": "training",
     "tensorboard": "training",
     "torch": "training",
