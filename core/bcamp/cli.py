@@ -26,6 +26,7 @@ COMMANDS = {
 # importable module: the extra that installs it
 EXTRAS = {
     "casadi": "trajopt",
+    "sdl2": "gamepad",
     "pinocchio": "trajopt",
     "mjbatch": "training",
     "onnx": "import",

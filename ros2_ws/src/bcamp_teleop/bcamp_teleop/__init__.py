@@ -1,0 +1,1 @@
+"""Gamepad and keyboard control of the A1."""

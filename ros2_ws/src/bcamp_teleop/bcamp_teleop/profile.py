@@ -1,0 +1,81 @@
+"""Where a pad's controls, named as in SDL, sit in the arrays of a Joy message."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import PlainValidator, model_validator
+
+from bcamp import schema
+from bcamp.errors import UserError
+
+PROFILES = Path(__file__).parent / "profiles"
+STICKS = ("left_y", "left_x", "right_x")  # forward, leftward, left turn
+
+
+class Source(NamedTuple):
+    kind: str  # "axis" or "button"
+    number: int
+    sign: int
+
+    def read(self, axes: Sequence[float], buttons: Sequence[int]) -> float | None:
+        """The control's value, or None if the message lacks it or holds no value that a pad can give."""
+        values = axes if self.kind == "axis" else buttons
+        if self.number < len(values) and abs(values[self.number]) <= 1.01:
+            return self.sign * float(values[self.number])
+        return None
+
+
+def _parse(text: Any) -> Source:
+    match = re.fullmatch(r"\s*(axis|button)\s*([0-9]{1,3})[\s,]*(reversed)?\s*", str(text).lower())
+    if not match or (match[1] == "button" and match[3]):
+        raise ValueError("write `button N`, `axis N` or `axis N reversed`")
+    return Source(match[1], int(match[2]), -1 if match[3] else 1)
+
+
+Control = Annotated[Source, PlainValidator(_parse)]
+
+
+class Profile(schema.Record):
+    """Left and up are positive, as ROS's joy package gives them."""
+
+    format: Literal[1] = 1
+    left_x: Control
+    left_y: Control
+    right_x: Control
+    b: Control
+    back: Control
+    start: Control
+    left_shoulder: Control
+    a: Control | None = None
+    x: Control | None = None
+    y: Control | None = None
+    right_stick: Control | None = None
+    right_shoulder: Control | None = None
+    dpad_up: Control | None = None
+    dpad_down: Control | None = None
+    dpad_left: Control | None = None
+    dpad_right: Control | None = None
+
+    def controls(self) -> dict[str, Source]:
+        return {name: source for name, source in self if isinstance(source, Source)}
+
+    @model_validator(mode="after")
+    def _one_job_each(self) -> "Profile":
+        owners: dict[Source, str] = {}
+        for name, source in self.controls().items():
+            if name in STICKS and source.kind != "axis":
+                raise ValueError(f"{name} is a stick; give it an axis")
+            for sign in (1, -1) if name in STICKS else (source.sign,):
+                if (owner := owners.setdefault(source._replace(sign=sign), name)) != name:
+                    raise ValueError(f"{owner} and {name} are both {source.kind} {source.number}; change one")
+        return self
+
+
+def load_profile(name_or_path: str) -> Profile:
+    shipped = {path.stem: path for path in sorted(PROFILES.glob("*.yaml"))}
+    path = shipped.get(name_or_path.strip().lower(), Path(name_or_path).expanduser())
+    if not path.suffix and not path.exists():
+        raise UserError(schema.unknown("gamepad profile", name_or_path, list(shipped)))
+    return schema.validate(Profile, schema.read_yaml(path), path)
