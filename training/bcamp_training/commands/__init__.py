@@ -1,0 +1,1 @@
+"""The subcommands of `bcamp` that need torch."""

@@ -1,0 +1,49 @@
+"""Chooses the device and the physics engine, and joins the other ranks when started by `torchrun`."""
+
+import argparse
+import importlib.util
+import os
+from dataclasses import dataclass
+
+import torch
+import torch.distributed as dist
+
+from bcamp.errors import UserError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    engine: str
+    compile: bool = False
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument(
+        "--engine", choices=["auto", "mjbatch", "mjx", "warp"], default="auto", help="auto: mjx on a GPU"
+    )
+    parser.add_argument(
+        "--compile", action="store_true", help="fuse the task with torch.compile; pays on long runs"
+    )
+
+
+def choose(device: str = "auto", engine: str = "auto", compile: bool = False) -> Hardware:
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cuda" and not torch.cuda.is_available():
+        raise UserError("torch sees no CUDA device; install a CUDA build of torch, or use --device cpu")
+    if engine == "auto":
+        engine = "mjx" if device == "cuda" and importlib.util.find_spec("mujoco.mjx") else "mjbatch"
+    if engine == "warp" and not importlib.util.find_spec("warp"):
+        raise UserError("--engine warp needs NVIDIA Warp; run: pip install 'mujoco-mjx[warp]'")
+    chosen = torch.device("cpu")
+    if device == "cuda":
+        chosen = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(chosen)
+    if "RANK" in os.environ and not dist.is_initialized():
+        dist.init_process_group("nccl" if device == "cuda" else "gloo")
+        torch.set_num_threads(
+            max(1, len(os.sched_getaffinity(0)) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+        )
+    return Hardware(chosen, engine, compile)

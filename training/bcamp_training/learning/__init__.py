@@ -1,0 +1,1 @@
+"""The learner. It knows nothing of the A1: see `interface`."""

@@ -1,0 +1,185 @@
+"""PPO with an asymmetric critic, an estimator in the loop, and an optional motion prior."""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from bcamp_training.learning import ranks
+from bcamp_training.learning.advantages import advantages, normalise
+from bcamp_training.learning.interface import Environment
+from bcamp_training.learning.networks import VALUE, Actor, Mlp
+from bcamp_training.learning.optimiser import Optimiser
+from bcamp_training.learning.prior import MotionPrior, References, style_reward
+from bcamp_training.learning.settings import LearnerSettings
+
+
+class Rollout(NamedTuple):
+    """Steps x robots, flattened."""
+
+    inputs: Tensor  # the actor's observation and its estimate
+    critic: Tensor
+    truth: Tensor
+    group: Tensor
+    mean: Tensor
+    action: Tensor
+    reward: Tensor
+    failed: Tensor
+    cut: Tensor
+    motion: Tensor
+    style_weight: Tensor
+    figures: Tensor
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name, False) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def clipped_objective(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def _log_density(action: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
+    return -(0.5 * ((action - mean) * (-log_std).exp()).square() + log_std).sum(1)
+
+
+class Learner:
+    def __init__(
+        self, env: Environment, settings: LearnerSettings, references: References | None = None
+    ) -> None:
+        self.env, self.settings = env, settings
+        self.device = device = env.observation.actor.device
+        self.actor = Actor(env.spaces, settings).to(device)
+        self.critic = Mlp(env.spaces.critic, settings.critic, VALUE, settings.symmetric).to(device)
+        self.networks = nn.ModuleDict({"actor": self.actor, "critic": self.critic})
+        self.optimisers = {
+            "actor": Optimiser([*self.actor.mean.parameters(), self.actor.log_std], settings.learning_rate),
+            "critic": Optimiser(self.critic.parameters(), settings.learning_rate),
+        }
+        if self.actor.estimator:
+            self.optimisers["estimator"] = Optimiser(
+                self.actor.estimator.parameters(), settings.learning_rate
+            )
+        self.prior = None
+        if references and settings.prior.updates:
+            self.prior = MotionPrior(references, settings.prior, settings.symmetric)
+            self.networks["prior"], self.optimisers["prior"] = self.prior.network, self.prior.optimiser
+        self.bfloat16 = (
+            has_bfloat16(device) if settings.precision == "auto" else settings.precision == "bfloat16"
+        )
+        self._figure_names: list[str] = []
+
+    def iterate(self, progress: float) -> dict[str, float]:
+        """Collect one batch and learn from it. `progress` goes from 0 to 1 over the run."""
+        return self.learn(self.collect(), progress)
+
+    @torch.no_grad()
+    def collect(self) -> Rollout:
+        steps, std = [], self.actor.spread().exp()
+        for _ in range(self.settings.horizon):
+            seen = self.env.observation
+            with self._autocast():
+                inputs = self.actor.inputs(seen.actor)
+                mean = self.actor.mean(inputs)
+            action = mean + std[seen.group] * torch.randn_like(mean)
+            *outcome, figures = self.env.step(action)
+            steps.append((inputs, *seen[1:], mean, action, *outcome, torch.stack([*figures.values()], 1)))
+        self._figure_names = list(figures)
+        return Rollout(*map(torch.cat, zip(*steps, strict=True)))
+
+    def learn(self, batch: Rollout, progress: float) -> dict[str, float]:
+        settings, robots = self.settings, len(self.env.observation.group)
+        pace, min_std = (a + (b - a) * progress for a, b in (settings.pace, settings.min_std))
+        members = (
+            nn.functional.one_hot(batch.group, len(self.env.spaces.groups)) * (~batch.cut[:, None]).float()
+        )
+        with torch.no_grad(), self._autocast():
+            value = self.critic(torch.cat([batch.critic, self.env.observation.critic])).view(-1, robots)
+            style = torch.zeros_like(batch.reward)
+            if self.prior:
+                style = style_reward(self.prior.score(batch.motion, batch.group))
+        reward = batch.reward + batch.style_weight * style
+        advantage = advantages(
+            *(x.view(-1, robots) for x in (reward, batch.failed, batch.cut)),
+            value,
+            settings.discount,
+            settings.gae_lambda,
+        ).flatten()
+        returns = advantage + value[:-1].flatten()
+        advantage = normalise(
+            advantage, members if settings.normalise_per_group else members.sum(1, keepdim=True)
+        )
+
+        for name in self.optimisers.keys() & {"critic", "estimator"}:
+            self.optimisers[name].rate = settings.learning_rate * pace
+        losses = self._optimise(batch, advantage, returns, settings.target_kl * pace)
+        self.actor.log_std.data.clamp_(math.log(min_std), 0)
+        if self.prior:
+            losses |= self.prior.update(batch.motion, batch.group, (batch.style_weight > 0) & ~batch.cut)
+        return self._report(losses, members, torch.cat([batch.figures, style[:, None], reward[:, None]], 1))
+
+    def _optimise(
+        self, batch: Rollout, advantage: Tensor, returns: Tensor, target_kl: float
+    ) -> dict[str, Tensor]:
+        settings, actor, losses = self.settings, self.actor, {}
+        old_log_std = actor.spread().detach()[batch.group]
+        old_density = _log_density(batch.action, batch.mean, old_log_std)
+        groups = nn.functional.one_hot(batch.group, len(actor.log_std)).float()
+        for epoch in range(settings.epochs):
+            for rows in torch.randperm(len(returns), device=self.device).chunk(settings.minibatches):
+                inputs = batch.inputs.index_select(0, rows)
+                with self._autocast():
+                    mean, value = actor.mean(inputs), self.critic(batch.critic.index_select(0, rows))
+                log_std = groups[rows] @ actor.spread()
+                ratio = (_log_density(batch.action[rows], mean, log_std) - old_density[rows]).exp()
+                objective = clipped_objective(ratio, advantage[rows], settings.clip)
+                self.optimisers["actor"].descend(-objective - settings.entropy * log_std.sum(1).mean())
+                losses["critic"] = nn.functional.mse_loss(value[:, 0], returns[rows])
+                self.optimisers["critic"].descend(losses["critic"])
+                if actor.estimator and epoch == settings.epochs - 1:
+                    with self._autocast():
+                        estimate = actor.estimator(inputs[:, : len(self.env.spaces.actor)])
+                    losses["estimator"] = nn.functional.smooth_l1_loss(estimate, batch.truth[rows], beta=0.1)
+                    self.optimisers["estimator"].descend(losses["estimator"])
+        shift = (mean.detach() - batch.mean[rows]) * (-old_log_std[rows]).exp()
+        losses["kl"] = ranks.mean(0.5 * shift.square().sum(1).mean())
+        kl, optimiser = float(losses["kl"]), self.optimisers["actor"]
+        if target_kl and math.isfinite(kl):
+            change = min(max((target_kl / max(kl, 1e-9)) ** 0.3, 0.5), 1.2)
+            optimiser.rate = min(max(optimiser.rate * change, 1e-6), 3e-3)
+        return losses
+
+    def _report(self, losses: dict[str, Tensor], members: Tensor, figures: Tensor) -> dict[str, float]:
+        report = {f"learner/{name}": float(value.detach()) for name, value in losses.items()}
+        report["learner/actor_rate"] = self.optimisers["actor"].rate
+        report["learner/skipped_updates"] = sum(float(o.skipped) for o in self.optimisers.values())
+        counts = members.sum(0)[:, None]
+        std = self.actor.spread().detach().exp().mean(1, keepdim=True)
+        table = torch.cat([counts / len(members), members.T @ figures / counts, std], 1).tolist()
+        names = ["share", *self._figure_names, "style", "reward", "std"]
+        for group, row in zip(self.env.spaces.groups, table, strict=True):
+            if row[0]:
+                report |= {f"{group}/{name}": value for name, value in zip(names, row, strict=True)}
+        return report
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "networks": {name: network.state_dict() for name, network in self.networks.items()},
+            "moments": {name: optimiser.moments() for name, optimiser in self.optimisers.items()},
+            "actor_rate": self.optimisers["actor"].rate,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for name in self.networks.keys() & state["networks"].keys():
+            self.networks[name].load_state_dict(state["networks"][name])
+        for name, optimiser in self.optimisers.items():
+            optimiser.restore(state["moments"].get(name, []))
+        if self.settings.target_kl:
+            self.optimisers["actor"].rate = state["actor_rate"]

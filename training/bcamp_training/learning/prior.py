@@ -1,0 +1,53 @@
+"""The adversarial motion prior: one least-squares discriminator for all behaviors (the paper's Eq. 18-19)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from bcamp_training.learning.networks import VALUE, Mlp
+from bcamp_training.learning.optimiser import Optimiser
+from bcamp_training.learning.settings import PriorSettings
+from bcamp_training.learning.symmetry import Mirror
+
+
+@dataclass(frozen=True)
+class References:
+    pairs: Tensor  # groups x samples x normalised features before and after; zeros for a group without clips
+    mirror: Mirror  # of one pair
+    labelled: bool  # whether the discriminator is told the group
+
+
+def style_reward(score: Tensor) -> Tensor:
+    return (1 - 0.25 * (score - 1) ** 2).clamp(min=0)
+
+
+class MotionPrior:
+    def __init__(self, references: References, settings: PriorSettings, symmetric: bool) -> None:
+        self.settings = settings
+        self.pairs = references.pairs
+        groups, device = len(self.pairs), self.pairs.device
+        self.labels = torch.eye(groups, device=device) * references.labelled
+        self.network = Mlp(references.mirror + VALUE * groups, settings.layers, VALUE, symmetric).to(device)
+        self.optimiser = Optimiser(self.network.parameters(), settings.learning_rate, settings.weight_decay)
+
+    def score(self, motion: Tensor, group: Tensor) -> Tensor:
+        return self.network(torch.cat([motion, self.labels[group]], 1))[:, 0]
+
+    def update(self, motion: Tensor, group: Tensor, usable: Tensor) -> dict[str, Tensor]:
+        """Each policy sample is set against a reference of its own behavior."""
+        settings = self.settings
+        for _ in range(settings.updates):
+            chosen = torch.multinomial(usable + 1e-9, settings.batch, replacement=True)
+            labels = group[chosen]
+            reference = self.pairs[labels, torch.randint_like(labels, self.pairs.shape[1])]
+            real, fake = (x + settings.noise * torch.randn_like(x) for x in (reference, motion[chosen]))
+            real_score, fake_score = self.score(real.requires_grad_(), labels), self.score(fake, labels)
+            (slope,) = torch.autograd.grad(real_score.sum(), real, create_graph=True)
+            self.optimiser.descend(
+                nn.functional.mse_loss(real_score, torch.ones_like(real_score))
+                + nn.functional.mse_loss(fake_score, -torch.ones_like(fake_score))
+                + settings.gradient_penalty * slope.square().sum(1).mean()
+                + settings.head_penalty * self.network.head.weight.square().sum()
+            )
+        return {"reference_score": real_score.detach().mean(), "policy_score": fake_score.detach().mean()}

@@ -1,0 +1,50 @@
+"""The learner's settings."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bcamp.schema import Record
+
+Layers = Annotated[
+    tuple[Annotated[int, Field(gt=0, le=8192, multiple_of=2)], ...], Field(min_length=1, max_length=8)
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class PriorSettings(Record):
+    layers: Layers = (128, 64)
+    updates: int = Field(default=2, ge=0)  # for each PPO iteration; 0 switches the prior off
+    batch: int = Field(default=512, gt=0)  # pairs from the policy, and as many from the library
+    learning_rate: Positive = 5e-4
+    gradient_penalty: Weight = 5.0
+    head_penalty: Weight = 0.05  # on the squared weights of the last layer
+    weight_decay: Weight = 1e-4
+    noise: Weight = (
+        0.4  # on both sides' normalised features, so that exploration does not give the policy away
+    )
+
+
+class LearnerSettings(Record):
+    actor: Layers = (256, 128, 64)
+    critic: Layers = (256, 128, 64)
+    estimator: Layers = (128, 64)
+    symmetric: bool = True
+    horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
+    epochs: int = Field(default=3, gt=0)
+    minibatches: int = Field(default=8, gt=0)
+    discount: Share = 0.975
+    gae_lambda: Share = 0.92
+    clip: Positive = 0.2
+    entropy: Weight = 0.004
+    learning_rate: Positive = 1e-3
+    target_kl: Weight = 0.025  # the actor's step size follows it; 0 keeps the step size fixed
+    initial_std: Positive = 0.5
+    # Both fall evenly from the first to the second value over the run.
+    min_std: tuple[Positive, Positive] = (0.3, 0.1)
+    pace: tuple[Positive, Positive] = (1.0, 0.3)  # a factor on `target_kl` and the other networks' step size
+    normalise_per_group: bool = True
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    prior: PriorSettings = PriorSettings()

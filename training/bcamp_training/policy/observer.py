@@ -1,0 +1,71 @@
+"""Everything between the sensors and the actor's input, and between its output and the joint targets."""
+
+import torch
+from torch import Tensor, nn
+
+from bcamp import robot
+from bcamp_training.behaviors import WALK_HEIGHT
+from bcamp_training.policy import mirrors, sequencer
+from bcamp_training.policy.sequencer import Cue, Sequencer
+from bcamp_training.settings import TaskSettings
+
+FRAME = mirrors.VECTOR + mirrors.ROTATION + mirrors.JOINTS * 3
+ESTIMATE = mirrors.SCALAR + mirrors.VECTOR
+HEIGHT_SCALE = 8.0  # brings the estimated height to the size of the estimated velocity
+
+# A running mean over about half a second shows payload, slope and sensor offsets at the cost of one frame.
+MEAN_RATE = 0.06
+
+
+class Observer(nn.Module):
+    """The state is the sequencer's, a flag that is 1 once started, past frames, and their running mean."""
+
+    def __init__(self, settings: TaskSettings) -> None:
+        super().__init__()
+        self.sequencer = Sequencer(settings.skills, settings.sequencer)
+        self.frames = settings.history
+        self.action_scale = settings.action_scale
+        self.state_size = sequencer.STATE_SIZE + 1 + self.frames * len(FRAME)
+        self.mirror = FRAME * (self.frames + 1) + Sequencer.mirror
+        self.stand, self.lower, self.upper = (
+            nn.Buffer(torch.tensor(angles, dtype=torch.float32))
+            for angles in (robot.STAND_POSE, robot.JOINT_LOWER, robot.JOINT_UPPER)
+        )
+
+    def forward(
+        self, sensors: Tensor, last_target: Tensor, command: Tensor, slot: Tensor, state: Tensor
+    ) -> tuple[Tensor, Cue, Tensor]:
+        """`sensors` is gravity, gyro, joint positions and joint speeds. Returns input, cue and next state."""
+        gravity, gyro, joint_pos, joint_vel = sensors.split([3, 3, 12, 12], 1)
+        plan, started, memory = state.split([sequencer.STATE_SIZE, 1, self.frames * len(FRAME)], 1)
+        cue, plan = self.sequencer(command, slot, plan)
+        last_target = torch.where(started > 0, last_target, joint_pos)
+        frame = torch.cat(
+            [
+                2 * gravity,
+                0.4 * gyro,
+                2 * (joint_pos - self.stand),
+                0.12 * joint_vel,
+                2 * (last_target - joint_pos),
+            ],
+            1,
+        )
+        memory = torch.where(started > 0, memory, frame.repeat(1, self.frames))
+        past, mean = memory[:, : -len(FRAME)], memory[:, -len(FRAME) :]
+        recent, mean = torch.cat([frame, past], 1), mean + MEAN_RATE * (frame - mean)
+        state = torch.cat([plan, torch.ones_like(started), recent[:, : -len(FRAME)], mean], 1)
+        return torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state
+
+    def wish(self, action: Tensor) -> Tensor:
+        return self.stand + self.action_scale * action
+
+    def targets(self, action: Tensor) -> Tensor:
+        return self.wish(action).clamp(self.lower, self.upper)
+
+
+def to_estimate(height: Tensor, velocity_trunk: Tensor) -> Tensor:
+    return torch.cat([(height - WALK_HEIGHT) * HEIGHT_SCALE, velocity_trunk], 1)
+
+
+def from_estimate(estimate: Tensor) -> Tensor:
+    return torch.cat([estimate[:, :1] / HEIGHT_SCALE + WALK_HEIGHT, estimate[:, 1:]], 1)

@@ -1,0 +1,1 @@
+"""The A1's task, written once on torch tensors."""

@@ -1,0 +1,42 @@
+"""Follows each jump: how high it gets, and whether the ground rises under it as a step would."""
+
+import torch
+from torch import Tensor
+
+from bcamp import robot
+from bcamp_training.policy.sequencer import TAKE_OFF, Cue
+from bcamp_training.task.body import Body
+from bcamp_training.task.terrain import Terrain
+
+HIGHEST = TAKE_OFF + 8  # the step by which every jump has stopped climbing
+LEDGE_APEX = 0.58  # m; lower jumps are not expected to clear anything
+LEDGE_SHARE = 0.35
+
+
+class Jumps:
+    def __init__(self, terrain: Terrain) -> None:
+        self.terrain = terrain
+        self.reached = torch.zeros_like(terrain.level)  # above the ground that was left; 0 before the push
+        self.launch_level = torch.zeros_like(terrain.level)
+        self.on_ledge = self.reached > 0
+
+    def restart(self, mask: Tensor, reached: Tensor) -> None:
+        self.reached = torch.where(mask, reached, self.reached)
+        self.launch_level, self.on_ledge = self.launch_level * ~mask, self.on_ledge & ~mask
+
+    def peak(self, cue: Cue, body: Body) -> Tensor:
+        """The highest that the trunk has got, or is bound to get, in this jump."""
+        launched = cue.jump_step >= TAKE_OFF - 1
+        self.launch_level = torch.where(launched, self.launch_level, self.terrain.level)
+        self.on_ledge = self.on_ledge & launched
+        height = body.qpos[:, 2] - self.launch_level
+        self.reached = torch.maximum(self.reached, height) * launched
+        climb = body.qvel[:, 2].clamp(min=0) ** 2 / (2 * robot.GRAVITY) * (cue.jump_step <= HIGHEST)
+        return torch.maximum(self.reached, height + climb)
+
+    def raise_ledges(self, cue: Cue, body: Body, highest: Tensor) -> None:
+        chance, size = torch.rand(2, len(self.reached), device=self.reached.device)
+        rise = (size.sqrt() * highest).minimum(body.foot_height.amin(1) - 0.03)
+        due = (cue.jump_step == HIGHEST) & (cue.height > LEDGE_APEX) & (chance < LEDGE_SHARE) & (rise > 0)
+        self.terrain.level = self.terrain.level + rise * due
+        self.on_ledge = self.on_ledge | due

@@ -1,0 +1,56 @@
+"""One control step, as rewards and penalties see it, with what several of them need worked out once."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from bcamp import robot
+from bcamp.policy_info import JUMP, RECOVER, WALK
+from bcamp_training.policy.sequencer import RISE_STEPS, TAKE_OFF, Cue, effort
+from bcamp_training.task.body import Body
+
+FOOT_LIFT = 0.07  # m
+TAKE_OFF_HEIGHT = 0.36  # m, of the trunk as the feet leave the ground
+
+
+class Moment:
+    # Filled in by the environment.
+    wish: Tensor  # the joint targets before they were held to the joints' range
+    targets: tuple[Tensor, Tensor, Tensor]  # newest first
+    torque: Tensor  # the step's mean
+    mean_error: Tensor  # of the velocity, over about a stride
+    peak: Tensor  # the highest that the trunk has got, or is bound to get, in this jump
+    on_ledge: Tensor  # the ground has risen in this jump
+    air_time: Tensor
+    room: Tensor  # from each joint to its nearer stop
+
+    def __init__(self, cue: Cue, support: Tensor, body: Body, before: Body) -> None:
+        self.cue, self.support, self.body, self.before = cue, support, body, before
+        self.walking, self.jumping, self.recovering = (cue.slot == slot for slot in (WALK, JUMP, RECOVER))
+        self.posing = ~(self.walking | self.jumping | self.recovering)
+        self.shifting = (cue.pose_step > 0) & (cue.pose_step != RISE_STEPS)  # on the way up or down
+        self.speed = effort(cue.velocity)
+        self.error = body.velocity - cue.velocity
+        wanted_down = torch.stack([cue.pitch.sin(), torch.zeros_like(cue.pitch), -cue.pitch.cos()], 1)
+        self.lean = (body.down - wanted_down).norm(dim=1)  # about the angle, rad
+        # Standing is only paid for once a fallen robot is nearly the right way up.
+        self.standing = torch.where(self.recovering, ((0.9 - self.lean) / 0.5).clamp(0, 1), 1.0)
+        # Running and jumping take effort, so it is charged for less there.
+        self.thrift = torch.where(self.jumping, 0.15, self.speed.clamp(min=1) ** -1.5)
+
+        flight = 2 * (2 * (cue.height - TAKE_OFF_HEIGHT).clamp(min=0) / robot.GRAVITY).sqrt()
+        self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / 0.03 - 1)
+
+        offset = (torch.arange(4, device=support.device) % 3 > 0) * 0.5  # FL and RR are half a stride behind
+        phase = (cue.phase[:, None] + offset) % 1
+        duty = (0.6 - 0.07 * self.speed).clamp(min=0.32)[:, None]
+        swing = ((phase - duty) / (1 - duty)).clamp(min=0) * cue.stepping[:, None]
+        self.lift = (math.pi * swing).sin() * torch.where(self.posing, 0.04, FOOT_LIFT)[:, None]
+
+    def fell(self) -> Tensor:
+        body = self.body
+        grounded = (body.clearance[:, 0].amin(1) < robot.SHOULDER_RADIUS + 0.015) | (body.height < 0.09)
+        sagged = (self.cue.pose_step == RISE_STEPS) & (body.height < self.cue.height - 0.13)
+        lost = torch.where(self.cue.pose_step > 0, self.lean > 0.8, (self.lean > 0.95) & ~self.posing)
+        return (grounded | sagged | lost) & ~self.recovering

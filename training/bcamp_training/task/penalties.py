@@ -1,0 +1,69 @@
+"""What is hard on the hardware or ugly to watch. `settings.Penalties` weights these."""
+
+import torch
+from torch import Tensor
+
+from bcamp import robot
+from bcamp_training.task.moment import Moment
+
+STOP_MARGIN = 0.08  # rad
+LEG_GAP = 0.07  # m between the centres of two legs' parts
+
+
+def power(m: Moment) -> Tensor:
+    return (m.torque * m.body.joint_speed).clamp(min=0).sum(1) * m.thrift
+
+
+def torque(m: Moment) -> Tensor:
+    return m.torque.square().sum(1) * m.thrift
+
+
+def chatter(m: Moment) -> Tensor:
+    new, last, older = m.targets
+    return (new - 2 * last + older).square().sum(1) * m.thrift.sqrt()
+
+
+def joint_stops(m: Moment) -> Tensor:
+    return (STOP_MARGIN - m.room).clamp(min=0).sum(1)
+
+
+def joint_speed(m: Moment) -> Tensor:
+    """Near the motors' limit; and far below it while getting up, when people may be close."""
+    limit = torch.where(m.recovering, 6.0, 0.9 * robot.SPEED_LIMIT)
+    return (m.body.joint_speed.abs() - limit[:, None]).clamp(min=0).sum(1)
+
+
+def overreach(m: Moment) -> Tensor:
+    return (m.wish - m.targets[0]).square().sum(1)
+
+
+def splay(m: Moment) -> Tensor:
+    return m.body.qpos[:, 7::3].square().sum(1) * m.standing
+
+
+def wobble(m: Moment) -> Tensor:
+    return m.body.qvel[:, 3:5].square().sum(1) * ~m.shifting
+
+
+def slip(m: Moment) -> Tensor:
+    planted = m.body.contact & m.before.contact
+    return (m.body.foot_velocity[..., :2].norm(dim=2) * planted).sum(1) * m.thrift.sqrt() * m.standing
+
+
+def impact(m: Moment) -> Tensor:
+    landing = m.body.contact & ~m.before.contact
+    return (m.before.foot_velocity[..., 2].clamp(max=0).square() * landing).sum(1) * m.thrift.sqrt()
+
+
+def knees(m: Moment) -> Tensor:
+    return ((0.045 - m.body.clearance[:, 1]) / 0.025).clamp(0, 1).sum(1) * ~m.recovering
+
+
+def crossing(m: Moment) -> Tensor:
+    """Legs have no collisions in training, so they are kept apart by their knees, shins and feet."""
+    knee, foot = m.body.legs[:, 1], m.body.legs[:, 2]
+    lower = torch.stack([knee, (knee + foot) / 2, foot], 2)
+    across = lower[:, 0::2] - lower[:, 1::2]
+    across = torch.cat([across[..., 0::2] / 2, across[..., 1:2].clamp(max=0)], -1).norm(dim=-1)
+    along = (lower[:, :2, :, None] - lower[:, 2:, None]).norm(dim=-1)
+    return (LEG_GAP - across).clamp(min=0).sum((1, 2)) + (LEG_GAP - along).clamp(min=0).sum((1, 2, 3))

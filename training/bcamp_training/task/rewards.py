@@ -1,0 +1,89 @@
+"""Task rewards, each from 0 to 1 and gated by the behavior under way. `settings.Rewards` weights them."""
+
+import torch
+from torch import Tensor
+
+from bcamp import robot
+from bcamp_training.policy.sequencer import TAKE_OFF
+from bcamp_training.task.moment import Moment
+
+
+def _near(error: Tensor, width: Tensor | float) -> Tensor:
+    """1 at no error and a half at `width`, with a long tail that still shows the way from far off."""
+    return 1 / (1 + (error / width) ** 2)
+
+
+def velocity(m: Moment) -> Tensor:
+    return _near(m.error[:, :2].norm(dim=1), 0.25 + 0.15 * m.speed + 0.3 * m.shifting) * m.standing
+
+
+def mean_velocity(m: Moment) -> Tensor:
+    return (-m.mean_error[:, :2].norm(dim=1) / (0.08 + 0.04 * m.speed)).exp() * m.standing
+
+
+def yaw_rate(m: Moment) -> Tensor:
+    return _near(m.error[:, 2], 0.5) * m.standing
+
+
+def mean_yaw_rate(m: Moment) -> Tensor:
+    return (-m.mean_error[:, 2].abs() / 0.15).exp() * m.standing
+
+
+def posture(m: Moment) -> Tensor:
+    return _near(m.lean, torch.where(m.walking, 0.1, 0.2))
+
+
+def height(m: Moment) -> Tensor:
+    width = torch.where(m.shifting, 0.08, 0.025 + 0.005 * m.speed)
+    return _near(m.body.height - m.cue.height, width) * m.standing * ~m.jumping
+
+
+def contact(m: Moment) -> Tensor:
+    """Feet down and up when the stride, the jump or the pose calls for it. Changeovers are left free."""
+    step, risen = m.cue.jump_step[:, None], m.cue.risen[:, None]
+    down = torch.where(
+        m.jumping[:, None], (step > 4) & (step < TAKE_OFF - 1), (m.lift <= 0) & (m.support | (risen == 0))
+    )
+    up = torch.where(m.jumping[:, None], (m.flying & ~m.on_ledge)[:, None], m.lift > 0.02)
+    up = up | (~m.support & (risen > 0.35))
+    wrong = (down & ~m.body.contact) | (up & m.body.contact)
+    return (1 - wrong.float().mean(1)) ** 2 * m.standing
+
+
+def swing(m: Moment) -> Tensor:
+    error = (m.body.foot_height.clamp(min=0) - m.lift) * m.support
+    return _near(error.norm(dim=1), 0.03 + 0.005 * m.speed) * m.cue.stepping
+
+
+def stance(m: Moment) -> Tensor:
+    """At rest, feet stand under the shoulders; in a pose, each pair stands side by side."""
+    feet = m.body.legs[:, 2]
+    square = (feet - m.body.legs[:, 0])[..., :2].flatten(1).norm(dim=1) / 2
+    pairs = (feet[:, 0::2] - feet[:, 1::2])[..., 0::2].norm(dim=2)
+    split = (pairs * torch.where(m.support[:, 0::2], 1.0, 0.25)).sum(1)
+    return _near(torch.where(m.posing | m.jumping, split, square), 0.045) * m.standing * ~m.cue.stepping
+
+
+def apex(m: Moment) -> Tensor:
+    """Paid from the push to the end of the jump, for the height that the trunk reaches."""
+    error = (m.peak - m.cue.height).abs()
+    closeness = 0.6 * (1 - error / (m.cue.height - 0.25).clamp(min=0.1)).clamp(min=0) + 0.4 * _near(
+        error, 0.025
+    )
+    return closeness * (m.cue.jump_step >= TAKE_OFF - 1)
+
+
+def tuck(m: Moment) -> Tensor:
+    """Feet held high in flight, to clear a step."""
+    wanted = (m.cue.height - 0.24).clamp(min=0.1)
+    return (m.body.foot_height.amin(1) / wanted).clamp(0, 1) * (m.flying & ~m.on_ledge)
+
+
+def rise(m: Moment) -> Tensor:
+    return (1 - m.lean / 0.8).clamp(min=0) * m.posing
+
+
+def righting(m: Moment) -> Tensor:
+    level = (1 - m.body.down[:, 2]) / 2
+    raised = (m.body.height / robot.STAND_HEIGHT).clamp(0, 1) * m.standing
+    return (0.6 * level + 0.4 * raised) * m.recovering

@@ -1,0 +1,118 @@
+"""The states that episodes start from: standing, part-way through a clip, or fallen. Drawn once, as tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bcamp import kinematics, robot
+from bcamp.motion import Clip
+from bcamp.policy_info import JUMP, RECOVER, WALK
+from bcamp_training.behaviors import WALK_HEIGHT
+from bcamp_training.physics.model import CONTROL_DT
+from bcamp_training.policy import sequencer as seq
+from bcamp_training.settings import TaskSettings
+from bcamp_training.task.library import Library
+
+POOL = 4096  # of each kind
+RECOVER_S = 4.0
+STANDING, FROM_CLIP, FALLEN = range(3)
+
+
+class Start(NamedTuple):
+    qpos: Tensor
+    qvel: Tensor
+    target: Tensor
+    plan: Tensor  # the sequencer's state
+    command: Tensor
+    slot: Tensor
+    seconds: Tensor  # until the operator's first order
+    reached: Tensor  # the trunk's greatest height so far
+
+
+class Starts:
+    def __init__(
+        self, settings: TaskSettings, library: Library, rng: np.random.Generator, device: torch.device
+    ) -> None:
+        shares = np.array(settings.shares()) * [bool(clips) for clips in library.clips]
+        clips = [
+            _from_clip(clip, times, slot, settings, rng)
+            for slot, count in enumerate(rng.multinomial(POOL, shares / shares.sum()) if shares.any() else ())
+            if count
+            for clip, times in library.draw(slot, count, rng)
+        ]
+        rows = [_standing(rng), *(clips or [_standing(rng)]), _fallen(settings, rng)]
+        self._table = torch.tensor(np.concatenate(rows), dtype=torch.float32, device=device)
+
+    def draw(self, kind: Tensor) -> Start:
+        rows = self._table[kind * POOL + torch.randint_like(kind, POOL)]
+        *parts, slot, seconds, reached = rows.split([19, 18, 12, seq.STATE_SIZE, 4, 1, 1, 1], 1)
+        return Start._make([*parts, slot[:, 0].long(), seconds[:, 0], reached[:, 0]])
+
+
+def _rows(qpos: np.ndarray, *columns: np.ndarray | tuple[float, ...] | float) -> np.ndarray:
+    return np.hstack([qpos, *(np.broadcast_to(c, (len(qpos), np.atleast_1d(c).shape[-1])) for c in columns)])
+
+
+def _resting(quat: np.ndarray, joints: np.ndarray, slot: int, seconds: np.ndarray | float) -> np.ndarray:
+    """At rest, just clear of the ground."""
+    quat = quat / np.linalg.norm(quat, axis=1, keepdims=True)
+    up = -kinematics.gravity(quat)
+    lowest = (kinematics.leg_points(joints) * up[:, None, None]).sum(-1).min((1, 2))
+    height = np.maximum(robot.FOOT_RADIUS - lowest, np.abs(up) @ robot.TRUNK_SIZE / 2) + 0.005
+    height += 0.03 * (slot == RECOVER)
+    qpos = np.hstack([np.zeros((POOL, 2)), height[:, None], quat, joints])
+    return _rows(
+        qpos, np.zeros(18), joints, np.zeros(seq.STATE_SIZE), (0, 0, 0, WALK_HEIGHT), slot, seconds, 0
+    )
+
+
+def _standing(rng: np.random.Generator) -> np.ndarray:
+    quat = np.hstack([np.ones((POOL, 1)), rng.normal(0, 0.015, (POOL, 3))])
+    crouch = rng.uniform(-0.05, 0.25, (POOL, 1)) * np.tile([0, 1, -2], 4)
+    joints = robot.STAND_POSE + crouch + rng.normal(0, 0.05, (POOL, 12))
+    return _resting(quat, joints, WALK, rng.uniform(-0.5, 1, (POOL, 1)))
+
+
+def _fallen(settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
+    roll, pitch = rng.uniform(-np.pi, np.pi, POOL), rng.normal(0, 0.25, POOL)
+    roll = np.where(rng.random(POOL) < 0.25, np.pi, roll)
+    (cr, cp), (sr, sp) = np.cos([roll / 2, pitch / 2]), np.sin([roll / 2, pitch / 2])
+    quat = np.stack([cr * cp, sr * cp, cr * sp, -sr * sp], 1)
+    wild = rng.uniform(robot.JOINT_LOWER, np.minimum(robot.JOINT_UPPER, 3.2), (POOL, 12))
+    usual = np.tile([0, 1.1, -2.0], 4) + rng.uniform(-1, 1, (POOL, 1)) * np.tile([0, 0.3, -0.65], 4)
+    joints = usual + rng.random((POOL, 1)) * (wild - usual)
+    return _resting(quat, joints, RECOVER, RECOVER_S if settings.recover_share else 0.0)
+
+
+def _from_clip(
+    clip: Clip, times: np.ndarray, slot: int, settings: TaskSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """The first step of an episode is played with the clip's own torques, and the cue follows on from it."""
+    qpos, qvel = clip.sample(times)
+    qpos[:, :2] = 0
+    later, speed = clip.sample(times + CONTROL_DT / 2)
+    frames = np.round(times / clip.label.dt).astype(int)
+    torque, reached = clip.torque[frames], np.maximum.accumulate(clip.qpos[:, 2:3])[frames]
+    target = later[:, 7:] + (torque + settings.kd * speed[:, 6:]) / settings.kp
+    command = clip.label.command
+    plan = np.zeros((len(times), seq.STATE_SIZE))
+    plan[:, seq.VELOCITY] = command[:3]
+    plan[:, seq.PHASE] = (times + CONTROL_DT) / clip.duration % 1
+    steps = np.round(times / CONTROL_DT) + 1
+    seconds = rng.uniform(*settings.command_s, (len(times), 1))
+    if slot == WALK:
+        plan[:, seq.HEIGHT] = command[3] - WALK_HEIGHT
+    elif slot == JUMP:
+        plan[:, seq.JUMP_STEP], plan[:, seq.APEX] = np.minimum(steps, seq.JUMP_STEPS), command[3]
+        seconds = seconds / 3
+    else:
+        tilt = np.abs(kinematics.gravity(clip.qpos[[0, -1], 3:7])[:, 0])
+        way = np.minimum(np.ceil(steps * CONTROL_DT / clip.duration * seq.RISE_STEPS), seq.RISE_STEPS)
+        descent = seq.RISE_STEPS * (tilt[0] > tilt[1])
+        plan[:, seq.POSE_STEP] = seq.RISE_STEPS if clip.label.cyclic else way + descent
+        plan[:, seq.POSE_SLOT] = slot
+    return _rows(
+        qpos, qvel, target.clip(robot.JOINT_LOWER, robot.JOINT_UPPER), plan, command, slot, seconds, reached
+    )
