@@ -1,0 +1,46 @@
+"""Serve a simulated A1 on 127.0.0.1, in real time and on the robot's own UDP protocol.
+
+It starts lying down, and holds its last command when no more arrive. After Ctrl-C it stays until its
+controller has laid it down. Closing the window leaves it running.
+
+example: bcamp sim --port 8007 --headless
+"""
+
+import argparse
+import gc
+import subprocess
+import sys
+
+from bcamp.errors import UserError
+from bcamp.physics.view import has_display
+from bcamp.safety.signals import StopSignals
+from bcamp.simulated.a1 import SimulatedA1
+from bcamp.simulated.client import HOST
+from bcamp.simulated.server import Server
+from bcamp.wire.transport import ROBOT_PORT
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=int, default=ROBOT_PORT, help="0 picks a free one (default: %(default)s)"
+    )
+    parser.add_argument("--headless", action="store_true", help="no window, even where there is a display")
+    parser.add_argument("--seed", type=int, default=0, help="of the sensors' noise (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.port < 2**16 or args.seed < 0:
+        raise UserError("--port goes from 0 to 65535, and --seed from 0 up")
+    stop = StopSignals()
+    server = Server(SimulatedA1(seed=args.seed), args.port)
+    print(f"simulated A1 on {HOST}:{server.port}", flush=True)
+    window = None
+    if has_display() and not args.headless:
+        window = subprocess.Popen([sys.executable, "-m", "bcamp.simulated.window", str(server.port)])
+    gc.freeze()
+    try:
+        server.run(lambda: stop.received)
+    finally:
+        if window:
+            window.kill()
+            window.wait()

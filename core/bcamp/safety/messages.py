@@ -1,0 +1,101 @@
+"""What passes between the motor loop, the controller and the operator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from bcamp import robot
+from bcamp.policy_info import PolicyInfo
+from bcamp.wire.codec import Floats, RobotState
+
+
+class Mode(IntEnum):
+    PASSIVE = 0
+    STANDING_UP = 1
+    STANDING = 2
+    POLICY = 3
+    LYING_DOWN = 4
+    DAMPING = 5  # limp as in PASSIVE, but with a fault latched
+    RECOVERING = 6
+
+
+LIMP = frozenset({Mode.PASSIVE, Mode.DAMPING})
+DRIVEN = frozenset({Mode.POLICY, Mode.RECOVERING})  # the controller's targets reach the motors
+
+
+class Request(IntEnum):
+    STAND_UP = 0
+    POLICY = 1
+    LIE_DOWN = 2
+    DAMP = 3
+    CLEAR_FAULT = 4
+    RECOVER = 5
+
+
+class Reply(NamedTuple):
+    accepted: bool
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the supervisor needs to know of a policy file."""
+
+    control_dt: float
+    tilt_limits: dict[int, float]  # rad, by behavior id
+
+    @classmethod
+    def of(cls, info: PolicyInfo) -> "Profile":
+        return cls(info.control_dt, {behavior.id: behavior.tilt_limit for behavior in info.behaviors})
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A state that the controller must answer."""
+
+    seq: int  # the top 32 of its 64 bits are drawn anew for each run
+    mode: Mode
+    halt: bool  # come to rest on four feet
+    state: RobotState
+
+
+@dataclass(frozen=True)
+class Targets:
+    seq: int  # of the sample answered
+    positions: Floats
+    kp: Floats
+    kd: Floats
+    behavior: int
+    settled: bool = False  # at rest on four feet
+    neutral: bool = True  # nobody is asking for motion
+    leaving: bool = False  # the controller wants to exit, so lie down
+    source: int = 0  # tells controllers apart
+    names: Sequence[str] = robot.JOINT_NAMES
+
+
+@dataclass(frozen=True)
+class Status:
+    mode: Mode = Mode.PASSIVE
+    behavior: int = 0
+    fault: str = ""  # latched until the operator clears it
+    last_fault: str = ""
+    halting: bool = False
+    not_ready: str = "starting"  # why arming would be refused; empty if it would not
+
+
+@dataclass(frozen=True)
+class Health:
+    link_age_s: float = float("inf")
+    states: int = 0
+    bad_packets: int = 0  # damaged, repeated, late or implausible
+    rejected_targets: int = 0
+    max_temperature: int = 0
+    max_load: float = 0.0  # the most loaded motor's I^2 t; 1 is the limit
+    power_w: float = 0.0  # averaged over about a second
+    steps: int = 0  # of the policy, while it drives
+    missed_deadlines: int = 0  # steps still unanswered when the next was due
+    late_ticks: int = 0  # motor packets more than a period late
+    latency_p50_ms: float = 0.0  # from a state's arrival to the first packet computed from it
+    latency_p99_ms: float = 0.0
+    latency_max_ms: float = 0.0

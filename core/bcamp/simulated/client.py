@@ -1,0 +1,104 @@
+"""Ground truth and fault injection, for the demo, the recorder and tests.
+
+A JSON object sent to the simulated A1's own port is answered with the truth. It listens on loopback alone.
+"""
+
+import json
+import secrets
+import select
+import time
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from bcamp.errors import UserError
+from bcamp.schema import Record
+from bcamp.wire.transport import Link, connect
+
+HOST = "127.0.0.1"
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+Motor = Annotated[int, Field(ge=0, lt=12)] | None
+Kick = Annotated[float, Field(ge=-50, le=50)]
+
+
+class Faults(Record):
+    link_cut: bool = False
+    loss: Chance = 0.0  # this and the next three befall each packet, in both directions
+    corrupt: Chance = 0.0
+    repeat: Chance = 0.0
+    reorder: Chance = 0.0
+    frozen_tick: bool = False
+    zero_state: bool = False
+    hot_motor: Motor = None
+    dead_motor: Motor = None
+    lifted: bool = False
+    remote: str = Field(default="00" * 40, pattern="^[0-9a-f]{80}$")  # the Unitree remote's bytes, in hex
+
+
+class Query(Record):
+    number: int = 0  # comes back with the answer
+    inject: dict[str, Any] = Field(default_factory=dict)  # changes to the faults
+    velocity: tuple[Kick, Kick, Kick] = (0, 0, 0)  # m/s added, world frame
+    spin: tuple[Kick, Kick, Kick] = (0, 0, 0)  # rad/s added, trunk frame
+
+
+@dataclass(frozen=True)
+class Truth:
+    time: float  # simulated seconds
+    position: list[float]
+    quat_wxyz: list[float]
+    velocity: list[float]  # world frame
+    gyro: list[float]
+    joint_pos: list[float]
+    torque: list[float]
+    foot_contact: list[bool]
+    trunk_contact: bool
+    tilt: float  # rad
+    damping: bool  # the command in force has no stiffness
+    damping_since: float  # the simulated time at which that last changed
+    commands: int  # how many have arrived intact
+
+
+class SimClient:
+    def __init__(self, port: int, timeout_s: float = 5.0) -> None:
+        self._port, self._timeout_s = port, timeout_s
+        self._socket = connect(Link(HOST, port))
+
+    def wait_ready(self, timeout_s: float = 30.0) -> Truth:
+        deadline = time.monotonic() + timeout_s
+        while True:
+            try:
+                return self.truth()
+            except UserError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+    def truth(self) -> Truth:
+        return self._ask()
+
+    def inject(self, **faults: Any) -> Truth:
+        """Changes the named fields of `Faults`."""
+        return self._ask(inject=faults)
+
+    def push(self, velocity: Any = (0, 0, 0), spin: Any = (0, 0, 0)) -> Truth:
+        return self._ask(velocity=list(velocity), spin=list(spin))
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _ask(self, **query: Any) -> Truth:
+        number = secrets.randbits(31)
+        try:
+            self._socket.send(json.dumps({"number": number, **query}).encode())
+            while select.select([self._socket], [], [], self._timeout_s)[0]:
+                answer = json.loads(self._socket.recv(1 << 16))
+                if "error" in answer:
+                    raise UserError(answer["error"])
+                if answer["number"] == number:
+                    return Truth(**answer["truth"])
+        except ConnectionRefusedError:
+            pass
+        raise UserError(f"no simulated A1 answers on port {self._port}; start one with `bcamp sim`")
