@@ -32,7 +32,6 @@ EXTRAS = {
     "onnx": "import",
     "pybullet": "pybullet",
     "imageio_ffmpeg": "video",
-    "PIL": "video",
     "onnxscript": "training",
     "tensorboard": "training",
     "torch": "training",

@@ -107,7 +107,7 @@ class Policy:
         self._behavior = np.zeros(1, np.int64)
         self._state, self._next_state = np.zeros((2, shape[1]), np.float32)
         self._target, self._estimate = np.zeros(12, np.float32), np.zeros(4, np.float32)
-        self._inputs = dict(
+        self._inputs: dict[str, np.ndarray] = dict(
             zip(MEASURED, self._slots, strict=True), behavior=self._behavior, state=self._state
         )
         self._outputs = {

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -37,7 +38,7 @@ def add_actor(graph: Graph, observation: str, path: Path, description: Descripti
                 size = sum(entry.file_size for entry in archive.infolist())
         if size > MAX_BYTES:
             raise UserError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-        actor = readers[path.suffix.lower()](path, width)
+        actor: Any = readers[path.suffix.lower()](path, width)
     except (UserError, ModuleNotFoundError):
         raise
     except Exception as error:  # each library has its own

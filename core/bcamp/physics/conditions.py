@@ -1,6 +1,6 @@
 """How one robot and its floor differ from the description. The defaults are the nominal conditions."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,19 +11,22 @@ Small = Annotated[float, Field(ge=-0.5, le=0.5)]
 
 
 class Conditions(Record):
-    friction: float = Field(0.8, gt=0, le=3)
-    payload: float = Field(0.0, ge=0, le=10)  # kg, on the trunk's back
-    delay: float = Field(0.006, ge=0, le=0.1)  # s from a command to the motors
-    motor_strength: float = Field(1.0, gt=0, le=2)  # true torque over the torque asked for
-    joint_friction: float = Field(0.2, ge=0, le=3)  # N m
+    format: Literal[1] = 1
+    friction: float = Field(default=0.8, gt=0, le=3)
+    payload: float = Field(default=0.0, ge=0, le=10)  # kg, on the trunk's back
+    delay: float = Field(default=0.006, ge=0, le=0.1)  # s from a command to the motors
+    motor_strength: float = Field(default=1.0, gt=0, le=2)  # true torque over the torque asked for
+    joint_friction: float = Field(default=0.2, ge=0, le=3)  # N m
     joint_offsets: Annotated[tuple[Small, ...], Field(min_length=12, max_length=12)] = (
         0.0,
     ) * 12  # rad, read high
     # Driving torque falls linearly from this speed to nothing at the speed limit; 0 is a plain DC motor.
-    full_torque_speed: float = Field(robot.SPEED_LIMIT, ge=0, le=robot.SPEED_LIMIT)  # rad/s
-    battery: float = Field(1.0, ge=0.5, le=1.2)  # share of the nominal voltage, which scales both speeds
-    battery_sag: float = Field(0.0, ge=0, le=1)  # share of that voltage lost per kW delivered
+    full_torque_speed: float = Field(default=robot.SPEED_LIMIT, ge=0, le=robot.SPEED_LIMIT)  # rad/s
+    battery: float = Field(
+        default=1.0, ge=0.5, le=1.2
+    )  # share of the nominal voltage, which scales both speeds
+    battery_sag: float = Field(default=0.0, ge=0, le=1)  # share of that voltage lost per kW delivered
     gyro_bias: tuple[Small, Small, Small] = (0.0, 0.0, 0.0)  # rad/s
     tilt_bias: tuple[Small, Small] = (0.0, 0.0)  # rad of roll and pitch
     flight_drift: tuple[Small, Small] = (0.0, 0.0)  # rad/s of roll and pitch error gathered off the ground
-    noise: float = Field(1.0, ge=0, le=10)  # times `engine.NOISE`
+    noise: float = Field(default=1.0, ge=0, le=10)  # times `engine.NOISE`

@@ -24,8 +24,8 @@ class Terrain(Record):
     """A `step` up, a field of `bumps`, or a hill with a `slope` up, a plateau and the same slope down."""
 
     kind: Literal["flat", "step", "bumps", "slope"] = "flat"
-    height: float = Field(0.05, gt=0, le=1)  # m, of the step or the highest bump
-    angle: float = Field(0.2618, gt=0, le=0.8)  # rad, of the slopes
+    height: float = Field(default=0.05, gt=0, le=1)  # m, of the step or the highest bump
+    angle: float = Field(default=0.2618, gt=0, le=0.8)  # rad, of the slopes
     start: float = 1.0  # m, the x at which it begins
 
     def boxes(self) -> list[Box]:

@@ -4,6 +4,7 @@ import ctypes.util
 import os
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import glfw
 import mujoco
@@ -112,7 +113,7 @@ class Window(_View):
 
     def __init__(self, terrain: Terrain | None = None, on_key: Callable[[int], None] | None = None) -> None:
         size = (960, 540)
-        self._window = has_display() and glfw.init() and glfw.create_window(*size, "bcamp", None, None)
+        self._window: Any = has_display() and glfw.init() and glfw.create_window(*size, "bcamp", None, None)
         if not self._window:
             raise UserError("cannot open a window; this needs a display with OpenGL")
         glfw.make_context_current(self._window)
@@ -123,7 +124,7 @@ class Window(_View):
         glfw.set_scroll_callback(self._window, self._zoom)
         if on_key:
             glfw.set_key_callback(
-                self._window, lambda _, key, __, action, ___: action == glfw.PRESS and on_key(key)
+                self._window, lambda _, key, __, action, ___: on_key(key) if action == glfw.PRESS else None
             )
 
     def show(self, qpos: np.ndarray, caption: str = "") -> bool:
@@ -137,7 +138,7 @@ class Window(_View):
         self._context.free()
         glfw.destroy_window(self._window)
 
-    def _orbit(self, window: object, x: float, y: float) -> None:
+    def _orbit(self, window: Any, x: float, y: float) -> None:
         if glfw.get_mouse_button(window, glfw.MOUSE_BUTTON_LEFT):
             self.camera.azimuth -= 0.3 * (x - self._cursor[0])
             self.camera.elevation = np.clip(self.camera.elevation - 0.3 * (y - self._cursor[1]), -89, 0)

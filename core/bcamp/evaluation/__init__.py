@@ -1,0 +1,1 @@
+"""Scoring policy files on fixed trials. docs/evaluation.md gives the methods."""

@@ -1,0 +1,97 @@
+"""A policy in the loop with a physics engine, with or without the supervisor between them."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bcamp.evaluation.trace import Trace
+from bcamp.physics import Engine
+from bcamp.physics.engine import DT, TRUNK_CONTACTS
+from bcamp.policy import Policy
+
+STILL = (0.0, 0.0, 0.0)
+
+
+class Failure(Exception):
+    """Ends a trial. The message is the cause, without figures, so that causes can be counted."""
+
+
+class Rig:
+    """Takes over an engine as it stands."""
+
+    def __init__(self, policy: Policy, engine: Engine, supervised: bool) -> None:
+        self.policy, self.engine = policy, engine
+        policy.reset()
+        self._due = engine.time
+        self._guard = None
+        self._sent: object = None
+        if supervised:
+            from bcamp.safety.inline import InlineSupervisor
+
+            self._guard = InlineSupervisor(policy.info)
+
+    def command(
+        self, behavior: str, velocity: Sequence[float] = STILL, height: float | None = None
+    ) -> np.ndarray:
+        """Within the file's range, except an imported actor's speeds, which only an operator limits."""
+        command = self.policy.clamp([*velocity, np.nan if height is None else height], behavior)
+        if "imported" in self.policy.info.training:
+            command[:3] = velocity
+        return command
+
+    def run(
+        self,
+        behavior: str,
+        seconds: float,
+        velocity: Sequence[float] = STILL,
+        height: float | None = None,
+        *,
+        until: Callable[[np.ndarray], object] | None = None,
+        steer: bool = False,
+    ) -> Trace:
+        """Stops early once `until(latest frame)` is true. `steer` keeps facing along x, like an operator.
+
+        A fall, which is the trunk on the ground outside `recover`, and any fault raise `Failure`.
+        """
+        engine, identifier = self.engine, self.policy.behavior(behavior).id
+        command, steps = self.command(behavior, velocity, height), []
+        for _ in range(max(round(seconds / self.policy.info.control_dt), 1)):
+            if steer:
+                w, x, y, z = engine.qpos[3:7].tolist()
+                command[2] = min(max(-4 * (w * z - x * y), -0.5), 0.5)  # twice the sine of the heading
+            seen = engine.frame[None].copy()
+            frames, target, estimate = self.step(identifier, command)
+            steps.append((frames, seen, target[None], estimate[None]))
+            if behavior != "recover" and frames[:, TRUNK_CONTACTS].any():
+                raise Failure(f"fell in {behavior}")
+            if until and until(engine.frame):
+                break
+        return Trace(*map(np.concatenate, zip(*steps, strict=True)))
+
+    def step(self, behavior: int, command: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One control step: the frames passed through, and the policy's targets and estimate."""
+        engine, policy = self.engine, self.policy
+        sensors = engine.sense()
+        target, estimate = policy.step(*sensors[:5], command, behavior)
+        if not np.isfinite(target.dot(target)):
+            raise Failure("non-finite targets")
+        self._due += policy.info.control_dt
+        count = max(round(self._due / DT) - engine.steps, 1)
+        if self._guard is None:
+            engine.drive(target, policy.kp, policy.kd)
+            return engine.step(count), target, estimate
+        self._guard.submit(target, behavior)
+        frames = []
+        for index in range(count):
+            now = engine.sense() if index else sensors
+            sent = self._guard.tick(
+                engine.time, now.orientation, now.joint_pos, now.joint_vel, now.accel, now.foot_force
+            )
+            if self._guard.fault:
+                raise Failure("fault: " + re.sub(r"-?\d+(\.\d+)?", "#", self._guard.fault))
+            if sent is not self._sent:
+                engine.drive(np.array(sent.position), np.array(sent.kp), np.array(sent.kd))
+                self._sent = sent
+            frames.append(engine.step())
+        return np.concatenate(frames), target, estimate

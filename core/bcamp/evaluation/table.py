@@ -1,0 +1,52 @@
+"""A report as text: policies side by side, then why trials failed."""
+
+from pathlib import Path
+from typing import Any
+
+
+def render(report: dict[str, Any]) -> str:
+    policies = report["policies"]
+    names = [Path(policy["path"]).stem for policy in policies]
+    if len(set(names)) < len(names):
+        names = [policy["path"] for policy in policies]
+    rows = [["", "target", *names]]
+    for name, figure in {k: v for policy in policies for k, v in policy["figures"].items()}.items():
+        unit, target = figure["unit"], figure["target"]
+        label = name.replace("_", " ") + (f", {unit}" if unit not in ("", "%") else "")
+        goal = f"{target[0]} {_number(target[1], unit)}" if target else ""
+        rows.append([label, goal, *(_cell(policy["figures"].get(name)) for policy in policies)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    guard = "through the supervisor" if report["supervised"] else "without the supervisor"
+    lines = [f"The {report['suite']} suite in {report['engine']}, {guard}", ""]
+    lines += ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    for name, policy in zip(names, policies, strict=True):
+        lines += ["", *_summary(name, policy)]
+    return "\n".join(lines)
+
+
+def _number(value: float, unit: str) -> str:
+    return f"{100 * value:.3g}%" if unit == "%" else f"{value:.3g}"
+
+
+def _cell(figure: dict[str, Any] | None) -> str:
+    if figure is None:
+        return "-"
+    text = "failed" if figure["value"] is None else _number(figure["value"], figure["unit"])
+    if figure["interval"]:
+        low, high = figure["interval"]
+        text += f" ({100 * low:.1f}-{100 * high:.1f}, n={figure['trials']})"
+    return text + (" MISS" if figure["met"] is False else "")
+
+
+def _summary(name: str, policy: dict[str, Any]) -> list[str]:
+    verdicts = [figure["met"] for figure in policy["figures"].values() if figure["target"]]
+    lines = [f"{name} meets {sum(verdicts)} of {len(verdicts)} targets."]
+    if policy["skipped"]:
+        lines.append(f"  Skipped for want of a behavior: {', '.join(policy['skipped'])}")
+    previous = None
+    for key, figure in policy["figures"].items():
+        if figure["failures"] and (figure["interval"] or figure["failures"] != previous):
+            causes = "; ".join(f"{count} {cause}" for cause, count in figure["failures"].items())
+            lines.append(f"  {key.replace('_', ' ')}, of {figure['trials']} trials: {causes}")
+        previous = figure["failures"]
+    return lines
