@@ -1,0 +1,4 @@
+string name              # of the policy file
+string sha256
+float64 control_dt       # s
+Behavior[] behaviors
