@@ -15,6 +15,8 @@ from bcamp.errors import UserError
 # name: (module, summary)
 COMMANDS = {
     "motions": ("bcamp_trajopt.command", "build the motion library by optimal control"),
+    "bench motions": ("bcamp_trajopt.bench", "time the motion solver beside Crocoddyl"),
+    "experiment motions": ("bcamp_trajopt.experiment", "the paper's 4.1: the optimised jump and rear-up"),
     "train": ("bcamp_training.commands.train", "train a policy"),
     "export": ("bcamp_training.commands.export", "turn a checkpoint into a policy file"),
     "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
@@ -28,6 +30,9 @@ EXTRAS = {
     "casadi": "trajopt",
     "sdl2": "gamepad",
     "pinocchio": "trajopt",
+    "matplotlib": "trajopt",
+    "scipy": "trajopt",
+    "threadpoolctl": "trajopt",
     "mjbatch": "training",
     "onnx": "import",
     "pybullet": "pybullet",

@@ -12,7 +12,7 @@ import pinocchio as pin
 
 from bcamp import robot
 
-X, Y, HEIGHT, YAW, ROLL, PITCH = range(6)
+HEIGHT, YAW, ROLL, PITCH = range(2, 6)
 JOINTS = slice(6, 18)
 SIZE = 18
 _TRUNK_AXES = (2, 0, 1)
@@ -52,12 +52,11 @@ def trunk_rotation(q: ca.SX) -> ca.SX:
 
 def leg_points(q: ca.SX, leg: int) -> list[ca.SX]:
     """World positions of the shoulder, the knee and the centre of the foot."""
-    points, point = [], ca.SX(_foot_offset(leg))
-    for index, axis, offset, _ in reversed(_leg(leg)):
-        points = [turn(axis, q[index]) @ p + offset for p in [*points, point]]
-        point = ca.SX(3, 1)
-    foot, knee, shoulder = (q[:3] + trunk_rotation(q) @ p for p in points)
-    return [shoulder, knee, foot]
+    frame, origin, origins = trunk_rotation(q), q[:3], []
+    for index, axis, offset, _ in _leg(leg):
+        origin, frame = origin + frame @ offset, frame @ turn(axis, q[index])
+        origins.append(origin)
+    return [*origins[1:], origin + frame @ _foot_offset(leg)]
 
 
 def _spin(spin: ca.SX, spin_rate: ca.SX, axis: int, q: ca.SX, v: ca.SX, a: ca.SX) -> tuple[ca.SX, ca.SX]:

@@ -6,8 +6,8 @@ Horizontal position and yaw are relative to a frame that travels at the commande
 cycle, even a turning one, is simply periodic.
 """
 
-from functools import cache
-from itertools import accumulate
+from functools import cache, lru_cache
+from itertools import pairwise
 
 import casadi as ca
 import numpy as np
@@ -18,19 +18,30 @@ from bcamp_trajopt.dynamics import SIZE, YAW
 
 WINDOW = 4  # configurations that a knot sees: the one before it, its own and the next two
 INPUTS = WINDOW * SIZE + 12  # and its foot forces
-_SIDES = 8  # of the pyramid inscribed in the friction cone
+FRICTION_SIDES = 8  # of the pyramid inscribed in the friction cone
 _TRUNK_CORNERS = [(x, z) for x in (-0.255, 0.255) for z in (-0.04, 0.04)]  # nose and tail, m
+_NEIGHBOURS = [(0, 2), (2, 0), (1, 3), (3, 1), (0, 1), (1, 0), (2, 3), (3, 2)]  # a foot and a calf near it
 
-_WIDTHS = {
-    "pose": SIZE, "velocity": SIZE, "acceleration": SIZE, "jerk": SIZE, "joint_speed": 12,
-    "dynamics": 6, "torque": 12, "force": 12, "friction": 4 * _SIDES,
-    "foot_height": 4, "foot_slip": 8, "clearance": 12,
-}  # fmt: skip
-ROWS = {
-    name: slice(end - n, end)
-    for (name, n), end in zip(_WIDTHS.items(), accumulate(_WIDTHS.values()), strict=True)
+# name: (number of rows, typical size)
+_QUANTITIES = {
+    "pose": (SIZE, 1),
+    "velocity": (SIZE, 1),
+    "acceleration": (SIZE, 1),
+    "jerk": (SIZE, 1),
+    "joint_speed": (12, 10),
+    "dynamics": (6, 50),
+    "torque": (12, 20),
+    "force": (12, 50),
+    "friction": (4 * FRICTION_SIDES, 50),
+    "foot_height": (4, 0.05),
+    "foot_slip": (8, 0.05),
+    "clearance": (12, 0.1),
+    "leg_gap": (len(_NEIGHBOURS), 0.1),
 }
-OUTPUTS = sum(_WIDTHS.values())
+_ENDS = np.cumsum([count for count, _ in _QUANTITIES.values()]).tolist()
+ROWS = {name: slice(*ends) for name, ends in zip(_QUANTITIES, pairwise([0, *_ENDS]), strict=True)}
+UNITS = np.concatenate([np.full(*quantity) for quantity in _QUANTITIES.values()])
+OUTPUTS = len(UNITS)
 
 
 def travelled(velocity: tuple[float, float, float], times: np.ndarray) -> np.ndarray:
@@ -52,6 +63,11 @@ def _moved(q: ca.SX, frame: ca.SX) -> ca.SX:
     return ca.vertcat(position, q[YAW] + frame[2], q[YAW + 1 :])
 
 
+def _distance(point: ca.SX, knee: ca.SX, foot: ca.SX) -> ca.SX:
+    along = ca.fmin(ca.fmax(ca.dot(point - knee, foot - knee) / robot.CALF_LENGTH**2, 0), 1)
+    return ca.sqrt(ca.sumsqr(knee + along * (foot - knee) - point) + 1e-9)
+
+
 @cache
 def _functions() -> tuple[ca.Function, ca.Function]:
     inputs, given = ca.SX.sym("inputs", INPUTS), ca.SX.sym("parameters", 12)
@@ -67,7 +83,7 @@ def _functions() -> tuple[ca.Function, ca.Function]:
     )
     next_feet = ca.horzcat(*(dynamics.leg_points(following, i)[2] for i in range(4)))
     up = dynamics.trunk_rotation(q)[2, :]
-    angles = np.arange(_SIDES) * 2 * np.pi / _SIDES
+    angles = np.arange(FRICTION_SIDES) * 2 * np.pi / FRICTION_SIDES
     sideways = ca.DM(np.stack([np.cos(angles), np.sin(angles)], 1)) @ forces[:2, :]
     rows = {
         "pose": q,
@@ -78,7 +94,8 @@ def _functions() -> tuple[ca.Function, ca.Function]:
         "dynamics": effort[:6],
         "torque": effort[6:],
         "force": force,
-        "friction": ca.repmat(friction * np.cos(np.pi / _SIDES) * forces[2, :], _SIDES) - sideways,
+        "friction": ca.repmat(friction * np.cos(np.pi / FRICTION_SIDES) * forces[2, :], FRICTION_SIDES)
+        - sideways,
         "foot_height": feet[2, :] - robot.FOOT_RADIUS,
         "foot_slip": (next_feet - feet)[:2, :],
         "clearance": ca.horzcat(
@@ -86,18 +103,26 @@ def _functions() -> tuple[ca.Function, ca.Function]:
             shoulders[2, :] - robot.SHOULDER_RADIUS,
             *(q[2] + up[0] * x + up[2] * z for x, z in _TRUNK_CORNERS),
         ),
+        "leg_gap": ca.horzcat(*(_distance(feet[:, i], knees[:, j], feet[:, j]) for i, j in _NEIGHBOURS)),
     }
-    outputs = ca.cse(ca.densify(ca.vertcat(*(ca.vec(rows[name]) for name in ROWS))))
+    outputs = [ca.densify(ca.vec(rows[name])) for name in ROWS]
+    # One quantity at a time, each gets the cheaper of forward and reverse differentiation.
+    jacobian = ca.vertcat(*(ca.jacobian(ca.cse(output), inputs) for output in outputs))
     return (
-        ca.Function("values", [inputs, given], [outputs]),
-        ca.Function("jacobian", [inputs, given], [ca.jacobian(outputs, inputs)], {"cse": True}),
+        ca.Function("values", [inputs, given], [ca.vertcat(*outputs)], {"cse": True}),
+        ca.Function("jacobian", [inputs, given], [jacobian], {"cse": True}),
     )
+
+
+@lru_cache(16)
+def _mapped(function: ca.Function, knots: int) -> ca.Function:
+    return function.map(knots)
 
 
 def _call(function: ca.Function, inputs: np.ndarray, given: np.ndarray) -> np.ndarray:
     """The non-zeros of `function` at each knot, without CasADi's slow conversions from NumPy."""
     result = np.empty((len(inputs), function.nnz_out(0)))
-    buffer, evaluate = function.map(len(inputs)).buffer()
+    buffer, evaluate = _mapped(function, len(inputs)).buffer()
     buffer.set_arg(0, memoryview(inputs))
     buffer.set_arg(1, memoryview(given))
     buffer.set_res(0, memoryview(result))

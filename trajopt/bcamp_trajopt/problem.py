@@ -1,227 +1,124 @@
-"""From a described motion to an optimal control problem, and from its solution to a clip."""
+"""The costs and constraints of a motion (the paper's Eq. 4-10), as targets and bounds on the rows of `knot`."""
+
+from itertools import pairwise
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from numpy.typing import ArrayLike
 
 from bcamp import robot
-from bcamp.errors import UserError
-from bcamp.motion import Clip, Label
-from bcamp_trajopt import knot, solver
-from bcamp_trajopt.dynamics import HEIGHT, JOINTS, PITCH, ROLL, SIZE, YAW
+from bcamp_trajopt import knot
+from bcamp_trajopt.dynamics import HEIGHT, JOINTS, SIZE
 from bcamp_trajopt.knot import ROWS
 from bcamp_trajopt.language import Motion
+from bcamp_trajopt.solver import Problem
+from bcamp_trajopt.timeline import Timeline
 
-_CHANNELS = {
-    "height": [HEIGHT],
-    "yaw": [YAW],
-    "roll": [ROLL],
-    "pitch": [PITCH],
-    "front": [*range(6, 12)],
-    "rear": [*range(12, 18)],
-}
+HEADROOM = 0.97  # share of the torque and speed limits that a motion may use
+JOINT_MARGIN = 0.03  # rad, from each stop
+CLEARANCE = 0.02  # m, under knees, shoulders and trunk
+LEG_GAP = 2.5 * robot.FOOT_RADIUS  # from the centre of a foot to the axis of another leg's calf
 
 
-def _trunk_and_joints(trunk, leg):
+def _each(trunk: ArrayLike, leg: ArrayLike) -> np.ndarray:
     return np.concatenate([np.broadcast_to(trunk, 6), np.resize(leg, 12)])
 
 
-_WEIGHTS = {
-    "pose": _trunk_and_joints([0, 0, 3000, 300, 300, 300], [30, 3, 3]),
-    "velocity": _trunk_and_joints([3, 3, 1, 0.3, 0.3, 0.3], 0.003),
-    "acceleration": _trunk_and_joints(1e-3, 1e-5),
-    "jerk": _trunk_and_joints(3e-6, 1e-9),
+WEIGHTS = {
+    "pose": _each([0, 0, 3000, 300, 300, 300], [30, 3, 3]),
+    "velocity": _each([3, 3, 1, 0.3, 0.3, 0.3], 0.003),
+    "acceleration": _each(1e-3, 1e-5),
+    "jerk": _each(3e-6, 1e-9),
     "torque": 1e-2,
     "force": 1e-5,
 }
-_UNITS = {
-    "joint_speed": 10,
-    "dynamics": 50,
-    "torque": 20,
-    "force": 50,
-    "friction": 50,
-    "foot_height": 0.05,
-    "foot_slip": 0.05,
-    "clearance": 0.1,
-}
+REQUIRED_POSE_WEIGHT = _each([0, 0, 1e6, 3e4, 3e4, 3e4], 3e4)
+FREE_LEG_WEIGHT = 30
+LIFT_WEIGHT = 2e4
+PACE_WEIGHT = 3000  # on keeping up with the commanded velocity, which a cycle does by construction
+# On a foot's force, by the knots around it that are in the air. Smooth joints alone would land with a bang.
+SOFT_CONTACT_WEIGHTS = (3e-4, 4e-3, 0, 4e-3, 3e-4)
 
 
-def schedule(motion):
-    if motion.gait:
-        gait = motion.gait
-        steps = 2 * round(0.5 / gait.frequency / motion.dt)
-        contact = np.zeros((steps, 4), bool)
-        for leg, start in gait.touchdown.items():
-            contact[:, robot.LEGS.index(leg)] = (np.arange(steps) - round(start * steps)) % steps < round(
-                gait.duty * steps + 0.5
-            )
-        return 1 / gait.frequency / steps, contact, None
-    ends = np.cumsum([0, *(phase.duration for phase in motion.phases)])
-    steps = round(ends[-1] / motion.dt)
-    dt = ends[-1] / steps
-    ends = np.rint(ends / dt).astype(int)
-    contact = np.zeros((steps + 1, 4), bool)
-    for phase, start, end in zip(motion.phases, ends, ends[1:]):
-        contact[start : end + 1, [robot.LEGS.index(leg) for leg in phase.contact]] = True
-    if motion.cyclic:
-        contact[0] |= contact[-1]
-        contact = contact[:-1]
-    return dt, contact, ends
+def build(motion: Motion, timeline: Timeline) -> Problem:
+    contact, count = timeline.contact, len(timeline.contact)
+    window = _window(count, motion.repeats)
+    poses = np.zeros((window.max() + 1, SIZE))
+    poses[window[0]], poses[window[-1]] = timeline.reference[[0, -1]]
+    poses[window[:, 1]] = timeline.reference
+    support = contact[:, :, None] * [0, 0, robot.MASS * robot.GRAVITY * count / contact.sum()]
+    parameters = knot.parameters(timeline.dt, motion.friction, motion.velocity, contact)
+    problem = Problem(window, parameters, poses, support.reshape(count, 12))
+    _constrain(problem, motion, timeline)
+    _weigh(problem, motion, timeline)
+    return problem
 
 
-def bent(height):
-    thigh = np.arccos(
-        np.clip((height - robot.FOOT_RADIUS) / (robot.THIGH_LENGTH + robot.CALF_LENGTH), 0.25, 0.88)
-    )
-    return np.multiply.outer(thigh, [0, 1, -2])
+def _window(count: int, cyclic: bool) -> np.ndarray:
+    seen = np.arange(count)[:, None] + np.arange(knot.WINDOW)
+    if not cyclic:
+        return seen
+    # Storing a cycle folded in two (first, last, second, ...) keeps all neighbours within a narrow band.
+    place = np.minimum(2 * np.arange(count), 2 * (count - np.arange(count)) - 1)
+    return place[(seen - 1) % count]
 
 
-def reference(motion, times):
-    result = np.zeros((len(times), SIZE))
-    result[:, HEIGHT] = 0.3
-    for name, columns in _CHANNELS.items():
-        keys = [(pose.time, getattr(pose, name)) for pose in motion.poses if getattr(pose, name) is not None]
-        if keys:
-            values = np.array([np.resize(value, len(columns)) for _, value in keys], float)
-            place = np.interp(times, [time for time, _ in keys], range(len(keys)))
-            index, blend = place.astype(int), place[:, None] % 1
-            blend = blend**2 * (3 - 2 * blend)
-            result[:, columns] = (
-                values[index] * (1 - blend) + values[np.minimum(index + 1, len(keys) - 1)] * blend
-            )
-        elif name in ("front", "rear"):
-            result[:, columns] = np.tile(bent(result[:, HEIGHT]), 2)
-    return result
+def _constrain(problem: Problem, motion: Motion, timeline: Timeline) -> None:
+    def bound(name: str, low: float, high: float = np.inf, where: np.ndarray | bool = True) -> None:
+        np.copyto(problem.lower[:, ROWS[name]], low, where=where)
+        np.copyto(problem.upper[:, ROWS[name]], high, where=where)
 
-
-def build(motion):
-    dt, contact, ends = schedule(motion)
-    count = len(contact)
-    shape = count, knot.OUTPUTS
-    target, weight, lower, upper = (
-        np.zeros(shape),
-        np.zeros(shape),
-        np.full(shape, -np.inf),
-        np.full(shape, np.inf),
-    )
-    unit = np.ones(knot.OUTPUTS)
-    for name, value in _WEIGHTS.items():
-        weight[:, ROWS[name]] = value
-    for name, value in _UNITS.items():
-        unit[ROWS[name]] = value
-
-    def bound(name, low, high=np.inf, where=True):
-        np.copyto(lower[:, ROWS[name]], low, where=where)
-        np.copyto(upper[:, ROWS[name]], high, where=where)
-
-    wanted = target[:, :SIZE] = reference(motion, np.arange(count) * dt)
-    weight[0, :2] = 1e3
-    lower[:, JOINTS], upper[:, JOINTS] = robot.JOINT_LOWER + 0.03, robot.JOINT_UPPER - 0.03
-    bound("joint_speed", -0.97 * robot.SPEED_LIMIT, 0.97 * robot.SPEED_LIMIT)
-    bound("torque", -0.97 * robot.TORQUE_LIMIT, 0.97 * robot.TORQUE_LIMIT)
+    contact = timeline.contact
+    stays = contact & np.vstack([contact[1:], contact[0 if motion.repeats else -1]])
+    problem.lower[:, JOINTS] = robot.JOINT_LOWER + JOINT_MARGIN
+    problem.upper[:, JOINTS] = robot.JOINT_UPPER - JOINT_MARGIN
+    problem.lower[0, :HEIGHT] = problem.upper[0, :HEIGHT] = 0  # it starts above the origin
+    bound("joint_speed", -HEADROOM * robot.SPEED_LIMIT, HEADROOM * robot.SPEED_LIMIT)
+    bound("torque", -HEADROOM * robot.TORQUE_LIMIT, HEADROOM * robot.TORQUE_LIMIT)
     bound("dynamics", 0, 0)
-    bound("friction", 0, where=np.repeat(contact, 8, 1))
-    bound("clearance", 0.02)
+    bound("friction", 0, where=np.repeat(contact, knot.FRICTION_SIDES, 1))
+    bound("clearance", CLEARANCE)
+    bound("leg_gap", LEG_GAP)
     bound("foot_height", 0.001)
     bound("foot_height", 0, 0, contact)
-    stays = contact & np.vstack([contact[1:], contact[0 if motion.cyclic else -1]])
     bound("foot_slip", 0, 0, np.repeat(stays, 2, 1))
-    padded = np.pad(contact, ((2, 2), (0, 0)), "wrap" if motion.cyclic else "edge")
-    near = sum(~padded[i : i + count] * w for i, w in enumerate([3e-4, 4e-3, 0, 4e-3, 3e-4]))
-    weight[:, ROWS["force"]] += np.repeat(near, 3, 1)
+    for first, last, apex in timeline.flights:
+        middle, climb = (first + last) // 2, ROWS["velocity"].start + HEIGHT
+        problem.lower[middle, [HEIGHT, climb]] = apex, -0.1
+        problem.upper[middle, [HEIGHT, climb]] = apex, 0.1
+
+
+def _weigh(problem: Problem, motion: Motion, timeline: Timeline) -> None:
+    weight, contact, count = problem.weight, timeline.contact, len(timeline.contact)
+    for name, value in WEIGHTS.items():
+        weight[:, ROWS[name]] = value
+    problem.target[:, ROWS["pose"]] = timeline.reference
+
+    airborne = ~np.pad(contact, ((2, 2), (0, 0)), "wrap" if motion.repeats else "edge")
+    softness = sum(airborne[i : i + count] * value for i, value in enumerate(SOFT_CONTACT_WEIGHTS))
+    weight[:, ROWS["force"]] += np.repeat(softness, 3, 1)
+
     flying = np.zeros(count, bool)
-    for i, phase in enumerate(motion.phases):
-        if phase.apex:
-            start, end = ends[i : i + 2]
-            middle = (start + end) // 2
-            flying[start + 1 : end] = True
-            lower[middle, HEIGHT] = upper[middle, HEIGHT] = phase.apex
-            bound("velocity", -0.1, 0.1, np.outer(np.arange(count) == middle, np.arange(SIZE) == HEIGHT))
-    weight[flying, HEIGHT] = 0
-    weight[flying, JOINTS] = 30
-    if flying.any():
-        weight[:, HEIGHT] *= 0.5
-    for leg in range(4):
+    for first, last, _ in timeline.flights:
+        flying[first + 1 : last] = True
+    weight[:, HEIGHT] *= 0.5 * ~flying if flying.any() else 1
+    free = flying[:, None] | ~contact.any(0)
+    weight[:, JOINTS][np.repeat(free, 3, 1)] = FREE_LEG_WEIGHT
+
+    for leg, row in enumerate(range(knot.OUTPUTS)[ROWS["foot_height"]]):
         down = np.flatnonzero(contact[:, leg])
-        if not len(down):
-            weight[:, 6 + 3 * leg : 9 + 3 * leg] = 30
-            continue
-        if motion.cyclic:
-            down = np.append(down, down[0] + count)
-        for start, end in zip(down, down[1:]):
+        for start, end in pairwise([*down, *down[:1] + count] if motion.repeats else down):
             swing = np.arange(start + 1, end) % count
             if motion.lift and len(swing) and not flying[swing].any():
-                row = ROWS["foot_height"].start + leg
-                target[swing, row] = (
-                    motion.lift * np.sin(np.pi * np.arange(1, end - start) / (end - start)) ** 1.5
-                )
-                weight[swing, row] = 2e4
-    for pose in motion.poses:
-        k = round(pose.time / dt) % count
-        if pose.exact:
-            for name, columns in _CHANNELS.items():
-                if getattr(pose, name) is not None:
-                    weight[k, columns] = 1e6 if name == "height" else 3e4
-        if pose.steady:
-            weight[k, ROWS["velocity"]] = _trunk_and_joints(1e4, 0 if any(motion.velocity) else 100)
-            if not any(motion.velocity):
-                weight[k, ROWS["acceleration"]] = _trunk_and_joints(0.1 if k else 1e-3, 2e-5)
-    seen = np.arange(count)[:, None] + np.arange(knot.WINDOW)
-    if motion.cyclic:
-        order = np.argsort(np.argsort(np.minimum(2 * np.arange(count), 2 * (count - np.arange(count)) - 1)))
-        window = order[(seen - 1) % count]
-    else:
-        window = seen
-    poses = np.zeros((window.max() + 1, SIZE))
-    poses[window[0]], poses[window[-1]] = wanted[0], wanted[-1]
-    poses[window[:, 1]] = wanted
-    forces = np.zeros((count, 4, 3))
-    forces[..., 2] = contact * robot.MASS * robot.GRAVITY * count / contact.sum()
-    return solver.Problem(
-        window,
-        knot.parameters(dt, motion.friction, motion.velocity, contact),
-        poses,
-        forces.reshape(count, 12),
-        target,
-        weight,
-        lower,
-        upper,
-        unit,
-    )
+                arc = np.sin(np.pi * np.arange(1, end - start) / (end - start)) ** 1.5
+                problem.target[swing, row], weight[swing, row] = motion.lift * arc, LIFT_WEIGHT
 
-
-def solve(motion: Motion, behavior: str, verbose=False) -> Clip:
-    problem = build(motion)
-    solution = solver.solve(problem, verbose)
-    dt, contact, _ = schedule(motion)
-    if not solution.converged:
-        k, row = np.unravel_index(solution.violation.argmax(), solution.violation.shape)
-        raise UserError(
-            f"{motion.name}: {k} {[n for n, s in ROWS.items() if s.start <= row < s.stop]} {solution.violation.max()}"
-        )
-    frames = np.arange(len(contact) + motion.cyclic) % len(contact)
-    window = problem.window[frames]
-    q = solution.poses[[window[0, 0], *window[:, 1], window[-1, 2]]]
-    frame = knot.travelled(motion.velocity, (np.arange(len(q)) - 1) * dt)
-    xy = (q[:, 0] + 1j * q[:, 1]) * np.exp(1j * frame[:, 2])
-    q[:, [0, 1, YAW]] = frame + np.stack([xy.real, xy.imag, q[:, YAW]], 1)
-    qvel, q = (q[2:] - q[:-2]) / (2 * dt), q[1:-1]
-    yaw_rate, roll_rate, pitch_rate = qvel[:, 3:6].T.copy()
-    spin = np.stack([roll_rate, pitch_rate + yaw_rate * np.sin(q[:, ROLL]), yaw_rate * np.cos(q[:, ROLL])], 1)
-    qvel[:, 3:6] = Rotation.from_euler("y", -q[:, [PITCH]]).apply(spin)
-    quat = Rotation.from_euler("ZXY", q[:, 3:6]).as_quat()[:, [3, 0, 1, 2]]
-    label = Label(
-        name=motion.name,
-        behavior=behavior,
-        weight=motion.weight,
-        command=(*motion.velocity, motion.height),
-        dt=dt,
-        cyclic=motion.cyclic,
-    )
-    solve.its = solution.iterations
-    return Clip(
-        label,
-        np.hstack([q[:, :3], quat, q[:, JOINTS]]),
-        qvel,
-        solution.rows[frames, ROWS["torque"]],
-        contact[frames].astype(float),
-    )
+    required = ~np.isnan(timeline.required)
+    np.copyto(problem.target[:, ROWS["pose"]], timeline.required, where=required)
+    np.copyto(weight[:, ROWS["pose"]], REQUIRED_POSE_WEIGHT, where=required)
+    if not motion.repeats:  # it starts and ends at its commanded velocity, which may be rest
+        resting = not any(motion.velocity)
+        weight[[0, -1], ROWS["velocity"]] = _each(1e4, 100 * resting)
+        if resting:
+            weight[-1, ROWS["acceleration"]] = _each(0.1, 2e-5)
+        else:
+            weight[:, :HEIGHT] = PACE_WEIGHT
