@@ -34,7 +34,8 @@ class Commands:
         self._sticks_neutral, self._sticks_at = neutral, now
 
     def release_teleop(self) -> None:
-        self._teleop = None
+        if self._teleop is not None:
+            self._teleop = self._other = None  # teleop mirrors itself on cmd_vel, and that must not time out
 
     def expire(self, now: float) -> bool:
         """Forgets silent sources. True, once, if the robot has to halt because of that or of nonsense."""

@@ -47,10 +47,14 @@ class Supervisor:
         return Sample(self.controller.seq, self.mode, self.halting, state)
 
     def watch(self, state: RobotState, now: float) -> bool:
-        mode = self.mode
-        if mode not in LIMP and stop_pressed(state.remote):
-            self.damp("stopped from the Unitree remote")
-        if not self.sensors.accept(state, now, at_rest=mode not in DRIVEN):
+        """Like `observe`, without the controller. True if the state was believed."""
+        mode, sensors = self.mode, self.sensors
+        if mode not in LIMP:
+            if stop_pressed(state.remote):
+                self.damp("stopped from the Unitree remote")
+            elif sensors.state and now - sensors.heard_at > self.limits.state_timeout_s:
+                self._check(now)  # before this state hides the silence that it ends
+        if not sensors.accept(state, now, at_rest=mode not in DRIVEN):
             return False
         if self.mode in LIMP:
             return True
@@ -64,8 +68,8 @@ class Supervisor:
         elif reason := hot_motor(state, self.limits.temperature):
             self.retreat(reason, now)
         if self.mode is not Mode.POLICY or self.behavior == RECOVER:
-            self.sensors.unsupported_s = 0.0
-        elif self.sensors.unsupported_s > self.limits.lifted_s:
+            sensors.unsupported_s = 0.0
+        elif sensors.unsupported_s > self.limits.lifted_s:
             self._latch("no weight on the feet: lifted, or lying on the trunk")
             self._enter(Mode.LYING_DOWN, now)  # at once, because a policy in the air never settles
         return True
@@ -93,11 +97,11 @@ class Supervisor:
             self._recover_by = math.inf
         elif self._recover_by == math.inf:
             self._recover_by = now + self.limits.recover_s
-        if targets.settled:
-            self._used_at.clear()
         self.behavior, self._used_at[targets.behavior] = targets.behavior, now
         recent = (used for used, time in self._used_at.items() if now - time <= self.limits.way_down_s)
         self._tilt_limit = max(self.controller.profile.tilt_limits[used] for used in recent)
+        if targets.settled:
+            self._used_at.clear()  # there is no way down left to allow for
 
         if targets.settled and self._next is not None:
             self._enter(self._next, now)

@@ -14,6 +14,7 @@ import time
 
 BEAT_S = 0.01
 _PERIOD_S = 0.002
+_FROZEN_S = 3.0  # without an echo from the watchdog
 _LAST_PACKETS, _GIVE_UP_S = 100, 30.0  # after the loop's death
 
 
@@ -40,11 +41,15 @@ class Watchdog:
         """False once the watchdog itself has died or frozen."""
         if now - self._beat_at >= BEAT_S:
             self._beat_at = now
-            with contextlib.suppress(OSError):
+            try:
                 self._line.send(b".")
                 if self._line.recv(4096):
                     self._echo_at = now
-        return now - self._echo_at < 3.0
+            except BlockingIOError:
+                pass
+            except ConnectionError:
+                self._echo_at = -_FROZEN_S
+        return now - self._echo_at < _FROZEN_S
 
     def dismiss(self) -> None:
         self.process.kill()
@@ -52,17 +57,33 @@ class Watchdog:
         self._line.close()
 
 
+class Alarm:
+    """Rings at the motors' rate from `timeout_s` after the last beat."""
+
+    def __init__(self, timeout_s: float, now: float) -> None:
+        self._timeout_s = timeout_s
+        self.beat(now)
+
+    def beat(self, now: float) -> None:
+        self.due = now + self._timeout_s
+
+    def rings(self, now: float) -> bool:
+        if ringing := now >= self.due:
+            self.due = now + _PERIOD_S
+        return ringing
+
+
 def _guard(link: socket.socket, line: socket.socket, timeout_s: float, packet: bytes) -> None:
     line.send(b".")
-    wait = timeout_s
+    alarm = Alarm(timeout_s, time.monotonic())
     with contextlib.suppress(ConnectionError):
         while True:
-            if not select.select([line], [], [], wait)[0]:
-                wait = _PERIOD_S
-                with contextlib.suppress(OSError):
-                    link.send(packet, socket.MSG_DONTWAIT)
+            if not select.select([line], [], [], max(alarm.due - time.monotonic(), 0))[0]:
+                if alarm.rings(time.monotonic()):
+                    with contextlib.suppress(OSError):
+                        link.send(packet, socket.MSG_DONTWAIT)
             elif line.recv(4096):
-                wait = timeout_s
+                alarm.beat(time.monotonic())
                 with contextlib.suppress(BlockingIOError):
                     line.send(b".", socket.MSG_DONTWAIT)
             else:

@@ -107,9 +107,8 @@ def decode_state(packet: bytes) -> RobotState | None:
 
 def state_from(fields: tuple, torque: Floats) -> RobotState:
     """From the IMU's 10 values, each motor's mode, q, q', torque and temperature, then the last 6."""
-    imu = fields[0:4], fields[4:7], fields[7:10]
-    motors = fields[11:70:5], fields[12:70:5], torque, fields[10:70:5], fields[14:70:5]
-    return RobotState(*imu, *motors, fields[70:74], fields[74], fields[75])
+    measured = fields[0:4], fields[4:7], fields[7:10], fields[11:70:5], fields[12:70:5], torque
+    return RobotState(*measured, fields[10:70:5], fields[14:70:5], fields[70:74], fields[74], fields[75])
 
 
 def carried(gain: float, scale: int) -> float:

@@ -1,0 +1,155 @@
+"""Rows of the fault table with real processes, signals and UDP. The simulated rows hold the deadlines."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from bcamp.errors import UserError
+from bcamp.safety.motors import Motors
+from bcamp.simulated.client import HOST, SimClient
+from bcamp.wire.transport import Link, bind, probe
+
+SIM = [sys.executable, "-m", "bcamp", "sim", "--headless", "--port"]
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+class Stack:
+    def __init__(self, policy):
+        self.policy, self.driver, self.told, self.modes = policy, None, {}, []
+        self.sim = subprocess.Popen([*SIM, "0"], stdout=subprocess.PIPE, text=True)
+        self.port = int(self.sim.stdout.readline().rpartition(":")[2])
+        self.a1 = SimClient(self.port, timeout_s=30)
+
+    def drive(self, behavior="walk", *library):
+        if not self.policy.has(behavior):
+            pytest.skip(f"{self.policy.path.name} has no behavior {behavior}")
+        script = Path(__file__).with_name("driver.py")
+        command = [sys.executable, script, str(self.port), self.policy.path, behavior, *library]
+        self.driver = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+        self.listener = threading.Thread(target=self._listen)
+        self.listener.start()
+        number = self.policy.behavior(behavior).id
+        eventually(lambda: (self.told.get("mode"), self.told.get("behavior")) == ("POLICY", number))
+        assert not self.a1.truth().damping
+
+    def _listen(self):
+        with self.driver.stdout as lines:
+            for line in lines:
+                self.told |= json.loads(line)
+                self.modes.append(self.told.get("mode"))
+
+    def damped(self):
+        eventually(lambda: self.a1.truth().damping)
+
+    def close(self):
+        self.a1.close()
+        self.sim.kill()
+        self.sim.communicate()
+        if self.driver:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.driver.pid, signal.SIGKILL)
+            self.driver.wait()
+            self.listener.join()
+            eventually(lambda: not alive(self.told["watchdog"]))
+
+
+@pytest.fixture
+def stack(policy):
+    with contextlib.closing(Stack(policy)) as stack:
+        yield stack
+
+
+@pytest.fixture(params=["udp", "sdk"])
+def library(request):
+    if request.param == "udp":
+        return []
+    return [os.environ.get("BCAMP_SDK_LIBRARY") or pytest.skip("BCAMP_SDK_LIBRARY names no Unitree library")]
+
+
+def test_the_motor_loop_is_killed(stack, library):
+    stack.drive("walk", *library)
+    os.kill(stack.told["loop"], signal.SIGKILL)
+    stack.damped()
+    eventually(lambda: "motor loop died" in stack.told["fault"] and not alive(stack.told["watchdog"]))
+
+
+def test_the_whole_group_is_frozen_and_thawed(stack):
+    stack.drive()
+    os.killpg(stack.driver.pid, signal.SIGSTOP)
+    stack.damped()
+    since = stack.a1.truth().damping_since
+    os.killpg(stack.driver.pid, signal.SIGCONT)
+    eventually(lambda: "motor loop stalled" in stack.told["fault"])
+    assert stack.a1.truth().damping_since == since  # the old command never came back
+
+
+def test_a_frozen_bridge_does_not_stall_the_motor_loop(stack):
+    stack.drive()
+    stack.driver.send_signal(signal.SIGSTOP)
+    stack.damped()
+    stack.driver.send_signal(signal.SIGCONT)
+    eventually(lambda: stack.told["fault"] == "the policy node stopped answering")
+    stack.driver.kill()
+    eventually(lambda: not alive(stack.told["loop"]) and not alive(stack.told["watchdog"]))
+
+
+def test_the_link_is_cut(stack):
+    stack.drive()
+    stack.a1.inject(link_cut=True)
+    eventually(lambda: "no state" in stack.told["fault"])
+    assert not stack.a1.truth().damping
+    stack.a1.inject(link_cut=False)
+    stack.damped()
+
+
+def test_the_watchdog_is_killed(stack):
+    stack.drive()
+    os.kill(stack.told["watchdog"], signal.SIGKILL)
+    eventually(lambda: stack.told["mode"] == "DAMPING")
+    assert "watchdog" in stack.told["fault"] and "LYING_DOWN" in stack.modes
+
+
+@pytest.mark.parametrize(
+    ("number", "behavior"), [(signal.SIGINT, "biped"), (signal.SIGTERM, "jump"), (signal.SIGHUP, "walk")]
+)
+def test_a_signal_to_every_process_comes_down_and_lies_down(stack, number, behavior):
+    stack.drive(behavior)
+    eventually(lambda: stack.a1.truth().position[2] > (0.2 if behavior == "walk" else 0.42))
+    stack.sim.send_signal(number)
+    os.killpg(stack.driver.pid, number)
+    eventually(lambda: stack.told["mode"] != "POLICY")
+    truth = stack.a1.truth()
+    assert stack.told["mode"] == "LYING_DOWN" and truth.tilt < 0.3
+    assert (stack.driver.wait(30), stack.sim.wait(30)) == (0, 0)
+    stack.listener.join()
+    assert (stack.told["mode"], stack.told["last_fault"]) == ("PASSIVE", "")
+    assert not alive(stack.told["loop"]) and not alive(stack.told["watchdog"])
+
+
+def test_a_port_in_use_disturbs_nobody(stack):
+    second = subprocess.run([*SIM, str(stack.port)], capture_output=True, text=True)
+    assert second.returncode == 2 and second.stderr.count("\n") == 1 and "in use" in second.stderr
+    with bind(HOST, 0) as taken, pytest.raises(UserError, match="in use"):
+        Motors(Link(HOST, stack.port, taken.getsockname()[1]))
+    assert stack.a1.truth().commands == 0
+    eventually(lambda: probe(Link(HOST, stack.port), 0.1))
+    assert stack.a1.truth().trunk_contact

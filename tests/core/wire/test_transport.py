@@ -1,0 +1,134 @@
+"""Both transports against the simulated A1, which these tests step themselves."""
+
+import contextlib
+import os
+import select
+import socket
+
+import pytest
+from bcamp import robot
+from bcamp.errors import UserError
+from bcamp.simulated.a1 import SimulatedA1
+from bcamp.simulated.client import HOST, Faults
+from bcamp.simulated.server import Server
+from bcamp.wire import codec
+from bcamp.wire.codec import DAMPING, MotorCommand
+from bcamp.wire.remote import encode_remote
+from bcamp.wire.transport import Link, bind, open_transport
+
+STAND = MotorCommand(robot.STAND_POSE.tolist(), [60.0] * 12, [2.0] * 12)
+
+
+@pytest.fixture(params=["udp", "sdk"])
+def library(request):
+    if request.param == "udp":
+        return None
+    return os.environ.get("BCAMP_SDK_LIBRARY") or pytest.skip("BCAMP_SDK_LIBRARY names no Unitree library")
+
+
+@pytest.fixture
+def server():
+    server = Server(SimulatedA1(), 0)
+    with server.socket:
+        yield server
+
+
+@pytest.fixture
+def transport(library, server):
+    with contextlib.closing(open_transport(Link(HOST, server.port, 0, library))) as transport:
+        yield transport
+
+
+def arrival(udp):
+    assert select.select([udp], [], [], 10)[0]
+
+
+def exchange(transport, server, command):
+    transport.send(command)
+    arrival(server.socket)
+    server.step()
+    arrival(transport.socket)
+    return transport.receive()
+
+
+def test_the_robot_stands_and_holds_its_last_command(transport, server):
+    assert transport.receive() == []
+    assert exchange(transport, server, DAMPING)[0].joint_pos[2] < -2.6
+    ticks = [exchange(transport, server, STAND)[0].tick for _ in range(3)]
+    assert ticks == [4, 6, 8]
+    for _ in range(700):
+        server.a1.step()
+    assert server.a1.truth().position[2] > 0.25
+
+
+def test_the_bytes_sent_are_the_codecs_and_nothing_wraps(transport, server):
+    command = MotorCommand([0.1] * 12, [2048, -1] * 6, [0.6] * 12, [-2.0] * 12, [130, -0.7] * 6)
+    transport.send(command)
+    arrival(server.socket)
+    assert server.socket.recv(4096) == codec.encode_command(command)
+
+
+def test_every_field_of_a_state_arrives(transport, server):
+    server.a1.faults = Faults(remote=encode_remote("A", lx=0.5).hex(), hot_motor=3, dead_motor=7)
+    for _ in range(50):
+        (packet,) = server.a1.step()
+    server.socket.sendto(packet, transport.socket.getsockname())
+    arrival(transport.socket)
+    (state,) = transport.receive()
+    assert state == codec.decode_state(packet)
+    assert (state.temperature[3], state.motor_mode[7]) == (57, codec.OVERHEATED)
+
+
+def test_damaged_and_foreign_packets_are_dropped(transport, server):
+    (packet,), ours = server.a1.step(), transport.socket.getsockname()
+    with bind(HOST, 0) as other_port, bind("127.0.0.2", server.port) as other_host:
+        other_port.sendto(packet, ours)
+        other_host.sendto(packet, ours)
+    assert transport.receive() == []
+    for damaged in (packet[:-1], packet[:50] + b"?" + packet[51:], b"?"):
+        server.socket.sendto(damaged, ours)
+        arrival(transport.socket)
+        assert transport.receive() == []
+    assert exchange(transport, server, DAMPING)
+
+
+def test_a_robot_that_is_not_there_is_only_silence(transport, server):
+    server.socket.close()
+    for _ in range(5):
+        transport.send(DAMPING)
+        assert transport.receive() == []
+
+
+def test_a_port_in_use_is_one_clear_error(library, server):
+    with pytest.raises(UserError, match=f"port {server.port} is in use"):
+        open_transport(Link(HOST, 9, server.port, library))
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        (Link("a1.local", 9), "not an IPv4 address"),
+        (Link(HOST, 70000), "ports go from"),
+        (Link(HOST, 9, 0, "missing.so"), "no such file"),
+        (Link(HOST, 9, 0, __file__), "cannot be loaded"),
+    ],
+)
+def test_bad_links(link, message):
+    with pytest.raises(UserError, match=message):
+        open_transport(link)
+
+
+def test_another_library_is_refused():
+    import numpy.linalg._umath_linalg as some_library
+
+    with pytest.raises(UserError, match="not an A1 build"):
+        open_transport(Link(HOST, 9, 0, some_library.__file__))
+
+
+def test_the_simulation_survives_bad_queries(server):
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        for query in (b"{", b'{"inject": {"los": 1}}', b'{"spin": [NaN, 0, 0]}', b'{"a":' + b"[" * 4000):
+            client.sendto(query, (HOST, server.port))
+            arrival(server.socket)
+            server.step()
+            assert client.recv(4096).startswith(b'{"error"')
