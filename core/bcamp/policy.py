@@ -64,15 +64,7 @@ class Policy:
         """
         if self._reordered:
             joint_pos, joint_vel = np.take(joint_pos, self._to_file), np.take(joint_vel, self._to_file)
-        a, b, c, d, e, f = self._slots
-        a[...], b[...], c[...], d[...], e[...], f[...] = (
-            orientation,
-            gyro,
-            accel,
-            joint_pos,
-            joint_vel,
-            command,
-        )
+        np.concatenate((orientation, gyro, accel, joint_pos, joint_vel, command), out=self._measured)
         if not math.isfinite(self._measured.dot(self._measured)):
             return np.full(12, np.nan), np.full(4, np.nan)
         self._behavior[0] = behavior
@@ -103,12 +95,12 @@ class Policy:
         if len(shape) != 2 or not isinstance(shape[1], int) or shape[1] > MAX_BYTES // 4:
             raise UserError(f"{self.path}: the graph needs an input `state` of a fixed shape 1xS")
         self._measured = np.zeros(sum(MEASURED.values()), np.float32)
-        self._slots = tuple(np.split(self._measured, np.cumsum(list(MEASURED.values()))[:-1]))
+        slots = np.split(self._measured, np.cumsum(list(MEASURED.values()))[:-1])
         self._behavior = np.zeros(1, np.int64)
         self._state, self._next_state = np.zeros((2, shape[1]), np.float32)
         self._target, self._estimate = np.zeros(12, np.float32), np.zeros(4, np.float32)
         self._inputs: dict[str, np.ndarray] = dict(
-            zip(MEASURED, self._slots, strict=True), behavior=self._behavior, state=self._state
+            zip(MEASURED, slots, strict=True), behavior=self._behavior, state=self._state
         )
         self._outputs = {
             "joint_target": self._target,

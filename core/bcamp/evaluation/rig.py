@@ -1,16 +1,17 @@
 """A policy in the loop with a physics engine, with or without the supervisor between them."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from bcamp.evaluation.trace import Trace
-from bcamp.physics import Engine
+from bcamp.physics import Engine, Sensors
 from bcamp.physics.engine import DT, TRUNK_CONTACTS
 from bcamp.policy import Policy
+from bcamp.safety.inline import InlineSupervisor
 
 STILL = (0.0, 0.0, 0.0)
+QUIET_STEPS = 5
 
 
 class Failure(Exception):
@@ -24,12 +25,8 @@ class Rig:
         self.policy, self.engine = policy, engine
         policy.reset()
         self._due = engine.time
-        self._guard = None
+        self._guard = InlineSupervisor(policy.info) if supervised else None
         self._sent: object = None
-        if supervised:
-            from bcamp.safety.inline import InlineSupervisor
-
-            self._guard = InlineSupervisor(policy.info)
 
     def command(
         self, behavior: str, velocity: Sequence[float] = STILL, height: float | None = None
@@ -82,16 +79,23 @@ class Rig:
             engine.drive(target, policy.kp, policy.kd)
             return engine.step(count), target, estimate
         self._guard.submit(target, behavior)
-        frames = []
-        for index in range(count):
-            now = engine.sense() if index else sensors
-            sent = self._guard.tick(
+        return self._supervise(self._guard, sensors, engine.steps + count), target, estimate
+
+    def _supervise(self, guard: InlineSupervisor, now: Sensors, end: int) -> np.ndarray:
+        """The supervisor runs at the robot's 500 Hz while its command changes, and at 100 Hz otherwise."""
+        engine, frames = self.engine, []
+        while True:
+            sent = guard.tick(
                 engine.time, now.orientation, now.joint_pos, now.joint_vel, now.accel, now.foot_force
             )
-            if self._guard.fault:
-                raise Failure("fault: " + re.sub(r"-?\d+(\.\d+)?", "#", self._guard.fault))
-            if sent is not self._sent:
-                engine.drive(np.array(sent.position), np.array(sent.kp), np.array(sent.kd))
+            if guard.fault:
+                raise Failure(f"fault: {guard.fault}")
+            if sent is self._sent:
+                frames.append(engine.step(min(QUIET_STEPS, end - engine.steps)))
+            else:
+                engine.drive(*np.array([sent.position, sent.kp, sent.kd]))
+                frames.append(engine.step())
                 self._sent = sent
-            frames.append(engine.step())
-        return np.concatenate(frames), target, estimate
+            if engine.steps == end:
+                return np.concatenate(frames)
+            now = engine.sense()

@@ -79,6 +79,7 @@ def evaluation_spec(ground: terrain.Terrain, visuals: bool = False) -> mujoco.Mj
     spec.option.timestep = engine.DT
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     spec.option.tolerance = 1e-6
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET  # it would stand a diverged robot up
     _add_ground(spec, ground)
     for geom in spec.geoms:
         geom.solref = [CONTACT_TIME_S, 1]

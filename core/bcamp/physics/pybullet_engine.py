@@ -29,6 +29,9 @@ class PybulletEngine(Engine):
 
     def _build(self) -> None:
         self._in = {"physicsClientId": bullet.connect(bullet.DIRECT)}
+
+    def _load(self) -> None:
+        bullet.resetSimulation(**self._in)
         bullet.setGravity(0, 0, -robot.GRAVITY, **self._in)
         bullet.setPhysicsEngineParameter(fixedTimeStep=engine.DT, deterministicOverlappingPairs=1, **self._in)
         self._add_ground()
@@ -75,6 +78,7 @@ class PybulletEngine(Engine):
             )
 
     def _reset(self, qpos: np.ndarray) -> None:
+        self._load()  # afresh, because the solver's order of contacts outlives any lesser reset
         body, given = self._robot, self.conditions
         for link in (_TRUNK, *self._links.values()):
             bullet.changeDynamics(body, link, lateralFriction=given.friction, **self._in)

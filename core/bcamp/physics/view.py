@@ -2,7 +2,7 @@
 
 import ctypes.util
 import os
-import sys
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +16,9 @@ from bcamp.physics.terrain import Terrain
 
 
 def has_display() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", glfw.GLFWError)
+        return bool(glfw.init())
 
 
 def scenery(terrain: Terrain) -> mujoco.MjModel:
@@ -83,7 +85,7 @@ class Camera(_View):
 
     def __init__(self, terrain: Terrain | None = None, size: tuple[int, int] = (640, 360)) -> None:
         self._size = size
-        if has_display() or "MUJOCO_GL" in os.environ:
+        if "MUJOCO_GL" in os.environ or has_display():
             self._gl = mujoco.GLContext(*size)
         elif ctypes.util.find_library("OSMesa"):
             from mujoco.osmesa import GLContext
@@ -113,7 +115,7 @@ class Window(_View):
 
     def __init__(self, terrain: Terrain | None = None, on_key: Callable[[int], None] | None = None) -> None:
         size = (960, 540)
-        self._window: Any = has_display() and glfw.init() and glfw.create_window(*size, "bcamp", None, None)
+        self._window: Any = has_display() and glfw.create_window(*size, "bcamp", None, None)
         if not self._window:
             raise UserError("cannot open a window; this needs a display with OpenGL")
         glfw.make_context_current(self._window)
@@ -122,21 +124,25 @@ class Window(_View):
         self._cursor = glfw.get_cursor_pos(self._window)
         glfw.set_cursor_pos_callback(self._window, self._orbit)
         glfw.set_scroll_callback(self._window, self._zoom)
-        if on_key:
-            glfw.set_key_callback(
-                self._window, lambda _, key, __, action, ___: on_key(key) if action == glfw.PRESS else None
-            )
+        glfw.set_key_callback(self._window, self._key)
+        self._on_key = on_key
 
     def show(self, qpos: np.ndarray, caption: str = "") -> bool:
         """Draws and handles input. False once the user has closed the window or pressed Escape."""
         self._draw(qpos, glfw.get_framebuffer_size(self._window), caption)
         glfw.swap_buffers(self._window)
         glfw.poll_events()
-        return not (glfw.window_should_close(self._window) or glfw.get_key(self._window, glfw.KEY_ESCAPE))
+        return not glfw.window_should_close(self._window)
 
     def close(self) -> None:
         self._context.free()
         glfw.destroy_window(self._window)
+
+    def _key(self, window: Any, key: int, _scancode: int, action: int, _modifiers: int) -> None:
+        if key == glfw.KEY_ESCAPE:
+            glfw.set_window_should_close(window, True)
+        elif action == glfw.PRESS and self._on_key:
+            self._on_key(key)
 
     def _orbit(self, window: Any, x: float, y: float) -> None:
         if glfw.get_mouse_button(window, glfw.MOUSE_BUTTON_LEFT):

@@ -86,7 +86,7 @@ class Player:
 
 
 def caption(behavior: str, command: np.ndarray, with_height: bool) -> str:
-    forms = ["{:.1f} m/s", "left {:.1f} m/s", "turn {:.1f} rad/s", "{:.2f} m" if with_height else ""]
+    forms = ["{:.3g} m/s", "left {:.3g} m/s", "turn {:.3g} rad/s", "{:.2f} m" if with_height else ""]
     parts = [
         form.format(value) for form, value in zip(forms, command, strict=True) if form and abs(value) > 1e-6
     ]

@@ -1,0 +1,99 @@
+import errno
+import json
+import os
+
+import pytest
+import yaml
+from bcamp import schema
+from bcamp.errors import UserError
+from bcamp.files import write_atomically
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+SEEDED = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+
+
+class Leg(schema.Record):
+    length: float = 0.2
+    name: str = "FR"
+
+
+def read(tmp_path, data):
+    (tmp_path / "leg.yaml").write_bytes(data)
+    return schema.validate(Leg, schema.read_yaml(tmp_path / "leg.yaml"), "leg.yaml")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"length: 0.5",
+        b"\xef\xbb\xbf# mine\r\n\r\nlength: .5  \r\n",
+        "length: 5e-1\n".encode("utf-16"),
+        b'---\nlength: "0.5"\n...\n',
+        b'{"length": 0.5}',
+    ],
+)
+def test_files_are_read_as_people_save_them(tmp_path, data):
+    assert read(tmp_path, data) == Leg(length=0.5)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"lenght: 1", "did you mean 'length'"),
+        (b"length: 1\nlength: 2", "line 2: 'length' is given twice"),
+        (b"length: 0,5", "length: .*'0,5'"),
+        (b"length: .nan", "finite"),
+        (b"- length", "key: value"),
+        (b"name: &a x\nlength: *a", "aliases"),
+        (b"name: " + b"[" * 5000, "nesting"),
+        (b"name: !!python/object/apply:os.getcwd []", "tag"),
+        (b"name: \xff\xfe\xfd", "UTF-8"),
+        (b"#" * (schema.MAX_BYTES + 1), "limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_mistakes_are_named(tmp_path, data, message):
+    with pytest.raises(UserError, match=f"leg.yaml: .*{message}"):
+        read(tmp_path, data)
+
+
+WORDS = st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=8)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@SEEDED
+@given(VALUES, st.sampled_from([yaml.safe_dump, json.dumps]))
+def test_what_is_written_is_read_back(value, dump):
+    assert schema.parse_yaml(dump(value).encode(), "file") == value
+
+
+PIECES = [*"[]{}:,-?|>#'\"\n\t ", ": ", "length", "1", "0x", "2027-13-45", "&a ", "*a", "<<", "\0", "---"]
+TAGS = [f"!!{tag} " for tag in ("int", "float", "bool", "map", "set", "binary", "timestamp")]
+
+
+@settings(SEEDED, max_examples=600)
+@given(st.lists(st.sampled_from(PIECES + TAGS), max_size=8).map("".join))
+def test_any_text_gives_a_record_or_a_user_error(text):
+    try:
+        assert isinstance(schema.validate(Leg, schema.parse_yaml(text, "file"), "file"), Leg)
+    except UserError as error:
+        assert str(error).startswith("file: ")
+
+
+def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    path = tmp_path / "new" / "policy.onnx"
+    write_atomically(path, b"old")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"policy\.onnx"):
+        write_atomically(path, b"new")
+    assert path.read_bytes() == b"old"
+    assert list(path.parent.iterdir()) == [path]
