@@ -1,14 +1,13 @@
 """Where a pad's controls, named as in SDL, sit in the arrays of a Joy message."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import PlainValidator, model_validator
-
 from bcamp import schema
 from bcamp.errors import UserError
+from pydantic import PlainValidator, model_validator
 
 PROFILES = Path(__file__).parent / "profiles"
 STICKS = ("left_y", "left_x", "right_x")  # forward, leftward, left turn
@@ -79,3 +78,18 @@ def load_profile(name_or_path: str) -> Profile:
     if not path.suffix and not path.exists():
         raise UserError(schema.unknown("gamepad profile", name_or_path, list(shipped)))
     return schema.validate(Profile, schema.read_yaml(path), path)
+
+
+def sdl_message(controls: Mapping[str, float]) -> tuple[list[float], list[int]]:
+    """The axes and buttons of a pad in SDL's layout whose named controls have these values."""
+    axes, buttons = [0.0] * 6, [0] * 21
+    for name, value in controls.items():
+        source = getattr(SDL, name)
+        if source.kind == "axis":
+            axes[source.number] = float(value)
+        else:
+            buttons[source.number] = int(value)
+    return axes, buttons
+
+
+SDL = load_profile("sdl")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bcamp.policy_info import FIRST_USER_ID, Behavior
+
 from bcamp_teleop.pad import Pad
 from bcamp_teleop.profile import Profile
 
@@ -36,7 +37,7 @@ Request = SetMode | SetBehavior | SetHeight
 
 @dataclass(frozen=True)
 class Operator:
-    connected: bool
+    connected: bool  # the pad that drove last; before any has, any pad
     driving: bool  # while false, nothing goes out on cmd_vel
     sticks_neutral: bool
     velocity: tuple[float, ...]
@@ -55,6 +56,7 @@ class Teleop:
         self._heights: dict[str, float] = {}
         self._velocity = [0.0, 0.0, 0.0]
         self._ticked: float | None = None
+        self._last_driver: Pad | None = None
 
     def set_behaviors(self, behaviors: Iterable[Behavior]) -> None:
         self._behaviors = {behavior.name: behavior for behavior in sorted(behaviors, key=lambda b: b.id)}
@@ -83,6 +85,7 @@ class Teleop:
         elapsed = min(now - self._ticked, 0.1) if self._ticked is not None else 0.0
         self._ticked = now
         driver = self._driver(now)
+        self._last_driver = driver or self._last_driver
         moving = any(self._velocity)  # the last command of a drive is always a zero
         wanted = self._wanted(driver) if driver and self.mode == "policy" else (0.0, 0.0, 0.0)
         for i, (velocity, goal) in enumerate(zip(self._velocity, wanted, strict=True)):
@@ -90,12 +93,28 @@ class Teleop:
             self._velocity[i] = _clamp(goal, velocity - rate * elapsed, velocity + rate * elapsed)
         connected = [pad for pad in self._pads.values() if pad.connected(now)]
         return Operator(
-            connected=bool(connected),
+            connected=self._last_driver in connected if self._last_driver else bool(connected),
             driving=moving or driver is not None,
             sticks_neutral=not any(any(pad.sticks) for pad in connected),
             velocity=tuple(self._velocity),
             problem=next((pad.problem for pad in self._pads.values() if pad.problem), ""),
         )
+
+    def describe(self, operator: Operator, fault: str, not_ready: str) -> str:
+        """One line: what the robot does, and what the operator can do about it."""
+        state = f"policy: {self.behavior}" if self.mode == "policy" else self.mode.replace("_", " ")
+        if fault:
+            return f"{state} | FAULT: {fault} | LB + left clears it"
+        if operator.problem or (self.mode == "passive" and not_ready):
+            return f"{state} | {operator.problem or not_ready}"
+        if not operator.connected:
+            return f"{state} | no gamepad"
+        if self.mode != "policy":
+            hints = {"passive": "LB + Start stands up", "standing": "LB + Start starts the policy"}
+            return f"{state} | {hints.get(self.mode, 'B stops')}"
+        drive = "{:+.2f} {:+.2f} m/s {:+.2f} rad/s".format(*operator.velocity)
+        heights = "".join(f" | {name} {height:.3f} m" for name, height in self._heights.items())
+        return f"{state} | {drive if operator.driving else 'hold LB to drive'}{heights} | B stops"
 
     def _driver(self, now: float) -> Pad | None:
         return next((pad for pad in self._pads.values() if pad.driving(now)), None)

@@ -1,0 +1,99 @@
+# `make demo` and `make test` set up whatever they need. docs/install.md lists the other targets.
+
+export PYTHON ?= python3
+ROS ?= $(if $(ROS_DISTRO),sourced,kilted)
+ROS_FOLDER := $(if $(filter jazzy,$(ROS)),.venv-jazzy,.venv-ros)
+BUILT_IN := $(CURDIR)/$(if $(filter jazzy,$(ROS)),$(ROS_FOLDER),ros2_ws)
+export ROS_VENV := $(CURDIR)/$(ROS_FOLDER)
+export ROS_INSTALL := $(BUILT_IN)/install
+export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
+
+EXTRAS := gamepad,import,pybullet,trajopt,training,video
+LOCKS := pyproject.toml $(wildcard requirements/*.txt)
+ROS_STAMP := $(ROS_FOLDER)/.made-for-$(ROS)$(ROS_DISTRO)
+# Python files are linked, not copied, so only these call for another build.
+BUILD_INPUTS := $(wildcard $(addprefix ros2_ws/src/*/,package.xml setup.py CMakeLists.txt msg/* srv/*))
+SOURCES := core trajopt training $(foreach p,bcamp_policy bcamp_teleop,ros2_ws/src/$p/$p)
+OLDEST_PYTHON ?= $(shell for p in python3.10 $(HOME)/.pyenv/versions/3.10*/bin/python; do \
+	$$p -c 'import ensurepip' 2>/dev/null && echo $$p && break; done)
+
+# A sourced ROS puts its own packages on PYTHONPATH, which only the ROS environment may see.
+BIN := env -u PYTHONPATH .venv/bin
+PIP := -m pip install -qq --no-compile
+CORE := -c requirements/lock.txt -e '.[gamepad]'
+# All but numpy, so that the one that ROS was built against stays.
+BESIDE_DISTRO := --no-deps -r requirements/distro.txt -e .
+ISOLATED := scripts/isolated scripts/with-ros
+
+.PHONY: demo run test lint test-python test-oldest test-ros workspace dev lock clean
+
+demo: .venv/.made-core workspace
+	@$(ISOLATED) python -m bcamp_policy.demo $(ARGS)
+
+run: workspace
+	@scripts/with-ros python -m bcamp_policy.runner $(ARGS)
+
+test: lint test-python test-oldest test-ros
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCES)
+
+test-python: dev
+	$(BIN)/pytest --ignore tests/ros
+
+test-oldest: requirements/distro.txt
+ifeq ($(OLDEST_PYTHON),)
+	@echo "Skipped the tests on Python 3.10: none was found. Name one with OLDEST_PYTHON=PATH."
+else
+	$(MAKE) --no-print-directory .venv-oldest/.made
+	env -u PYTHONPATH .venv-oldest/bin/pytest tests/core tests/teleop
+endif
+
+test-ros: workspace
+	$(ISOLATED) python -m pytest tests/ros
+
+dev: .venv/.made-dev
+workspace: $(ROS_FOLDER)/.made-core $(ROS_INSTALL)/.made
+
+lock: .venv/.made-core
+	$(BIN)/python $(PIP) uv
+	scripts/lock $(ARGS)
+
+clean:
+	rm -rf .venv .venv-ros .venv-jazzy .venv-oldest ros2_ws/build ros2_ws/install ros2_ws/log
+
+.venv/.made-core: $(LOCKS)
+	@scripts/need demo
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) $(CORE)
+	@touch $@
+
+.venv/.made-dev: .venv/.made-core requirements/dev.in
+	@scripts/need test
+	$(BIN)/python $(PIP) -c requirements/lock.txt -r requirements/dev.in -e '.[$(EXTRAS)]'
+	@touch $@
+
+.venv-oldest/.made: $(LOCKS)
+	$(OLDEST_PYTHON) -m venv --clear .venv-oldest
+	env -u PYTHONPATH .venv-oldest/bin/python $(PIP) $(BESIDE_DISTRO) numpy==1.21.5
+	@touch $@
+
+$(ROS_STAMP): $(wildcard requirements/$(ROS).txt)
+	@scripts/need demo
+	rm -rf $(BUILT_IN)/build $(ROS_INSTALL)
+	scripts/make-ros-venv $(ROS_FOLDER) $(ROS)
+	@touch $@
+
+$(ROS_FOLDER)/.made-core: $(ROS_STAMP) $(LOCKS)
+	$(ROS_FOLDER)/bin/python $(PIP) $(if $(filter sourced,$(ROS)),$(BESIDE_DISTRO),$(CORE))
+	@touch $@
+
+$(ROS_INSTALL)/.made: $(ROS_STAMP) $(BUILD_INPUTS) | $(ROS_FOLDER)/.made-core
+	@echo "Building the ROS workspace"
+	@. $(ROS_FOLDER)/bin/activate && cd $(BUILT_IN) && mkdir -p log && python -m colcon build \
+		--symlink-install --base-paths $(CURDIR)/ros2_ws/src \
+		--cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE=$(ROS_VENV)/bin/python \
+		>log/make.log 2>&1 || { tail -n 40 $(BUILT_IN)/log/make.log; exit 1; }
+	@touch $@

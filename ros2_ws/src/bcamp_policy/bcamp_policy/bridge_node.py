@@ -1,0 +1,150 @@
+"""Connects the motor loop to its topics. The loop is another process, so nothing here can stall it."""
+
+import sys
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from bcamp import robot
+from bcamp.safety.limits import Limits, read_limits
+from bcamp.safety.messages import Profile, Request, Sample, Status
+from bcamp.safety.motors import Motors
+from bcamp.schema import unknown
+from bcamp.simulated.client import HOST
+from bcamp.wire.codec import RobotState
+from bcamp.wire.remote import RemoteWatch
+from bcamp.wire.transport import ROBOT_PORT, Link
+from bcamp_msgs import msg, srv
+from bcamp_teleop.shell import LATCHED, NEWEST, RECENT, Shell
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from sensor_msgs.msg import Imu, JointState, Joy
+from std_msgs.msg import String
+
+from bcamp_policy import convert
+from bcamp_policy.processes import description
+
+REQUESTS = {request.name.lower(): request for request in Request}
+
+
+class BridgeNode(Shell):
+    def __init__(self) -> None:
+        super().__init__("bridge")
+        sys.setswitchinterval(0.0005)  # the default would let this thread keep a state waiting for 5 ms
+        address, port = self.parameter("address", HOST), self.parameter("port", ROBOT_PORT)
+        link = Link(address, port, self.parameter("local_port", 0), self.parameter("sdk_library", "") or None)
+        limits_file = self.parameter("limits", "")
+        limits = read_limits(Path(limits_file)) if limits_file else Limits()
+
+        self._hardware_id = f"{address}:{port}"
+        self._remote_watch = RemoteWatch()
+        self._behavior_names: dict[int, str] = {}
+        self._shutting_down = False
+        self._reporting = threading.Lock()  # the motors' thread reports too
+        self._sample = msg.RobotState()
+        self._sample.header.frame_id = "base_link"
+
+        self._robot_state = self.create_publisher(msg.RobotState, "robot_state", NEWEST)
+        self._joint_states = self.create_publisher(JointState, "joint_states", 10)
+        self._imu = self.create_publisher(Imu, "imu", 10)
+        self._remote = self.create_publisher(Joy, "joy_remote", 10)
+        self._status = self.create_publisher(msg.Status, "status", LATCHED)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_publisher(String, "robot_description", LATCHED).publish(String(data=description()))
+
+        self._motors = Motors(link, limits, self._on_sample, self._on_state, self._report)
+        # A deeper queue than the publisher's, so that a rival's message cannot push out the real answer.
+        self._targets = self.create_subscription(msg.JointTargets, "joint_targets", self._on_targets, RECENT)
+        self.create_subscription(msg.PolicyInfo, "policy_info", self._on_policy_info, LATCHED)
+        self.create_service(srv.SetMode, "set_mode", self._set_mode)
+        self.create_timer(0.2, self._count_publishers)
+        self.create_timer(1.0, self._diagnose)
+        self._report()
+
+    def wind_down(self, since_signal_s: float) -> bool:
+        if not self._shutting_down:
+            self._shutting_down = True
+            self._motors.shutdown()
+            self._report()
+        return self._motors.finished
+
+    def destroy_node(self) -> None:
+        self._motors.close()
+        self._shutting_down = False
+        self._report()
+        super().destroy_node()
+
+    def _on_sample(self, sample: Sample) -> None:
+        convert.write_sample(sample, self._sample)
+        self._sample.header.stamp = self.stamp()
+        self._robot_state.publish(self._sample)
+        if remote := self._remote_watch.read(sample.state.remote, time.monotonic()):
+            self._remote.publish(Joy(header=self._sample.header, axes=remote.axes, buttons=remote.buttons))
+
+    def _on_state(self, state: RobotState) -> None:
+        if self._joint_states.get_subscription_count():
+            joints = JointState(
+                name=robot.JOINT_NAMES,
+                position=state.joint_pos,
+                velocity=state.joint_vel,
+                effort=state.torque,
+            )
+            joints.header.stamp = self.stamp()
+            self._joint_states.publish(joints)
+        if self._imu.get_subscription_count():
+            imu = Imu()
+            imu.header.stamp, imu.header.frame_id = self.stamp(), "base_link"
+            convert.set_wxyz(imu.orientation, state.quat_wxyz)
+            convert.set_xyz(imu.angular_velocity, state.gyro)
+            convert.set_xyz(imu.linear_acceleration, state.accel)
+            self._imu.publish(imu)
+
+    def _on_targets(self, targets: msg.JointTargets) -> None:
+        self._motors.submit(convert.read_targets(targets))
+
+    def _on_policy_info(self, info: msg.PolicyInfo) -> None:
+        self._behavior_names |= {behavior.id: behavior.name for behavior in info.behaviors}
+        self._motors.configure(Profile.of(info))
+        self._report()
+
+    def _count_publishers(self) -> None:
+        self._motors.set_publishers(self.count_publishers(self._targets.topic_name))
+
+    def _set_mode(self, request: srv.SetMode.Request, response: srv.SetMode.Response) -> object:
+        name = "_".join(request.mode[:40].lower().replace("-", " ").split())
+        if name in REQUESTS:
+            response.accepted, response.reason = self._motors.request(REQUESTS[name])
+        else:
+            response.reason = unknown("mode", name, list(REQUESTS))
+        return response
+
+    def _report(self, status: Status | None = None) -> None:
+        with self._reporting:
+            status = status or self._motors.status
+            message = msg.Status(**asdict(status) | {"mode": status.mode.name.lower()})
+            message.header.stamp = self.stamp()
+            message.behavior_name = self._behavior_names.get(status.behavior, "")
+            message.shutting_down = self._shutting_down
+            self._status.publish(message)
+            before, self.status = self.status, message
+        if message.fault and message.fault != before.fault:
+            self.get_logger().error(f"fault: {message.fault}")
+        if message.mode != before.mode:
+            self.get_logger().info(message.mode.replace("_", " "))
+
+    def _diagnose(self) -> None:
+        status = self.status
+        levels = DiagnosticStatus.ERROR, DiagnosticStatus.WARN, DiagnosticStatus.OK
+        choices = zip(levels, (status.fault, status.not_ready, status.mode), strict=True)
+        level, text = next(choice for choice in choices if choice[1])
+        values = [KeyValue(key=key, value=str(value)) for key, value in asdict(self._motors.health).items()]
+        name = self.get_fully_qualified_name()
+        entry = DiagnosticStatus(
+            level=level, name=name, message=text, hardware_id=self._hardware_id, values=values
+        )
+        message = DiagnosticArray(status=[entry])
+        message.header.stamp = self.stamp()
+        self._diagnostics.publish(message)
+
+
+main = BridgeNode.main

@@ -1,0 +1,62 @@
+"""Between the ROS messages and the plain records of `bcamp.safety`."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from bcamp.policy import Policy
+from bcamp.safety.messages import Mode, Sample, Targets
+from bcamp.wire.codec import RobotState
+from bcamp_msgs import msg
+
+_SENSORS = [name for name in RobotState._fields if name not in ("tick", "remote")]
+_TARGETS = [field.name for field in fields(Targets)]
+
+
+def _fill(message: Any, source: Any, names: list[str]) -> None:
+    # Writing into a message's arrays skips the setters' element-by-element checks.
+    for name in names:
+        slot, value = getattr(message, name), getattr(source, name)
+        if isinstance(slot, np.ndarray | list):
+            slot[:] = value
+        else:
+            setattr(message, name, value)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def write_sample(sample: Sample, message: msg.RobotState) -> None:
+    message.seq, message.mode, message.halt = sample.seq, sample.mode.name.lower(), sample.halt
+    _fill(message, sample.state, [*_SENSORS, "tick"])
+
+
+def read_sample(message: msg.RobotState) -> Sample | None:
+    if (mode := Mode.__members__.get(message.mode.upper())) is None:
+        return None
+    state = RobotState(**{name: getattr(message, name).tolist() for name in _SENSORS}, tick=message.tick)
+    return Sample(message.seq, mode, message.halt, state)
+
+
+def write_targets(targets: Targets, message: msg.JointTargets) -> None:
+    _fill(message, targets, _TARGETS)
+
+
+def read_targets(message: msg.JointTargets) -> Targets:
+    return Targets(**{name: _plain(getattr(message, name)) for name in _TARGETS})
+
+
+def policy_info(policy: Policy) -> msg.PolicyInfo:
+    behaviors = [msg.Behavior(**dict(behavior)) for behavior in policy.info.behaviors]
+    return msg.PolicyInfo(
+        name=policy.path.name, sha256=policy.sha256, control_dt=policy.info.control_dt, behaviors=behaviors
+    )
+
+
+def set_xyz(vector: Any, values: Any) -> None:
+    vector.x, vector.y, vector.z = map(float, values)
+
+
+def set_wxyz(quaternion: Any, values: Any) -> None:
+    quaternion.w, quaternion.x, quaternion.y, quaternion.z = map(float, values)

@@ -1,0 +1,163 @@
+"""A scripted gamepad takes the simulated A1 through every behavior, over ROS topics and UDP.
+
+What is printed is measured on the simulator's ground truth. Launch arguments are passed on.
+
+example: python -m bcamp_policy.demo headless:=true policy:=runs/mine/policy.onnx
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from types import SimpleNamespace
+
+import numpy as np
+from bcamp import metrics
+from bcamp_msgs.msg import GroundTruth
+from bcamp_teleop.exits import one_line_errors
+from bcamp_teleop.teleop import WALKING_SPEED, YAW_RATE
+
+from bcamp_policy.rig import Rig, Stuck
+from bcamp_policy.settings import split_arguments
+
+RUNNING_SPEED = 3.0  # m/s
+SPEED_TOLERANCE = 0.15  # as a share of the command
+HEIGHT_TOLERANCE = 0.05  # m
+STANDING_HEIGHT, LYING_HEIGHT = 0.24, 0.15  # m: above the one it stands, below the other it lies
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    done: bool
+    text: str
+    figures: dict[str, float]
+
+
+def _step(name: str, done: object, text: str, **figures: float) -> Step:
+    figures = {key: round(float(value), 3) for key, value in figures.items()}
+    return Step(name, bool(done), text.format(**figures), figures)
+
+
+class Scenario:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._truth = rig.record(GroundTruth, "ground_truth")
+        self._behaviors = {behavior.name: behavior for behavior in rig.info.behaviors}
+        rig.until(lambda: self._truth, "the ground truth")
+
+    def steps(self) -> Iterator[Step]:
+        rig = self._rig
+        lying = self._height()
+        rig.start_policy()
+        height = self._watch(1.0).height[-1]
+        text = "trunk from {before:.2f} to {height:.2f} m"
+        yield _step("stand up", height > STANDING_HEIGHT, text, before=lying, height=height)
+
+        first = len(self._truth)
+        top = min(rig.settings.max_speed, self._behaviors["walk"].command_max[0])
+        yield self._move("walk", min(WALKING_SPEED, top), 0, 1.2, left_y=1)
+        yield self._move("run", top, 0, 2.2, left_y=1, right_shoulder=1)
+        rig.hold()
+        self._watch(1.2)
+        yield self._move("turn", YAW_RATE, 2, 0.8, right_x=1)
+        rig.hold()
+        self._watch(0.8)
+        if "jump" in self._behaviors:
+            yield self._jump()
+        if "biped" in self._behaviors:
+            yield from self._rear_up()
+        falls = len(metrics.spans(np.array([sample.trunk_contact for sample in self._truth[first:]])))
+
+        rig.tap("back")
+        rig.until_mode("passive")
+        height = self._height()
+        text = "trunk at {height:.2f} m, motors limp; {falls:.0f} falls on the way"
+        yield _step("lie down", height < LYING_HEIGHT and not falls, text, height=height, falls=falls)
+
+    def _move(self, name: str, command: float, axis: int, settle_s: float, **controls: float) -> Step:
+        self._rig.hold(**controls)
+        self._watch(settle_s)
+        seen = self._watch(1.5)
+        speed = metrics.heading_velocity(seen.quat_wxyz, seen.velocity, seen.gyro)[:, axis].mean()
+        text = "{speed:.2f} " + ("rad/s" if axis == 2 else "m/s") + " for {command:.2f} asked"
+        return _step(
+            name, abs(speed - command) < SPEED_TOLERANCE * command, text, speed=speed, command=command
+        )
+
+    def _jump(self) -> Step:
+        first = len(self._truth)
+        self._rig.tap("a")
+        seen = self._watch(2.2, first)
+        jumps = metrics.jumps(seen.time, seen.height, ~seen.foot_contact.any(1))
+        command, apex = self._behaviors["jump"].command_default[3], seen.height.max()
+        return _step(
+            "jump",
+            len(jumps) == 1 and abs(apex - command) < HEIGHT_TOLERANCE,
+            "{jumps:.0f} for one tap: apex {apex:.2f} m for {command:.2f} asked, {flight:.2f} s in the air",
+            jumps=len(jumps),
+            apex=apex,
+            command=command,
+            flight=max((jump.flight_time for jump in jumps), default=0),
+        )
+
+    def _rear_up(self) -> Iterator[Step]:
+        self._rig.tap("y")
+        self._watch(2.0)
+        seen = self._watch(3.0)
+        upright = metrics.upright(seen.quat_wxyz, seen.height, seen.foot_contact[:, :2].any(1))
+        yield _step(
+            "bipedal stand",
+            upright.mean() > 0.9,
+            "{seconds:.1f} of 3 s on two feet, trunk at {height:.2f} m, {lean:.0f} degrees from vertical",
+            seconds=metrics.time_in(seen.time, upright),
+            height=seen.height.mean(),
+            lean=abs(90 - np.degrees(metrics.tilt(seen.quat_wxyz))).mean(),
+        )
+        self._rig.tap("x")
+        seen = self._watch(2.0)
+        tilt, height = np.degrees(metrics.tilt(seen.quat_wxyz[-1])), seen.height[-1]
+        text = "trunk at {height:.2f} m, {tilt:.0f} degrees from level"
+        yield _step("come down", tilt < 20 and height > STANDING_HEIGHT, text, height=height, tilt=tilt)
+
+    def _height(self) -> float:
+        return float(self._truth[-1].position[2])
+
+    def _watch(self, seconds: float, first: int | None = None) -> SimpleNamespace:
+        """Waits by the simulator's clock, and returns the ground truth of that time as columns."""
+        rig, truth = self._rig, self._truth
+        first = len(truth) - 1 if first is None else first
+        end = truth[-1].time + seconds
+        rig.until(lambda: truth[-1].time >= end or rig.status.fault, "the simulator", 30 + seconds)
+        if rig.status.fault:
+            raise Stuck(f"fault: {rig.status.fault}")
+        samples = truth[first:]
+        names = "time", "position", "quat_wxyz", "velocity", "gyro", "foot_contact"
+        columns = {name: np.array([getattr(sample, name) for sample in samples]) for name in names}
+        return SimpleNamespace(**columns, height=columns["position"][:, 2])
+
+
+@one_line_errors
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("arguments", nargs="*", metavar="NAME:=VALUE", help="launch arguments")
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    args = parser.parse_intermixed_args()
+    out = sys.stderr if args.json else sys.stdout
+
+    steps = []
+    with Rig(**{"max_speed": RUNNING_SPEED} | split_arguments(args.arguments)) as rig:
+        print(f"{rig.info.name} on the simulated A1, in ROS domain {rig.domain}{rig.namespace}\n", file=out)
+        for step in Scenario(rig).steps():
+            print(f"  {'ok' if step.done else 'FAILED':6} {step.name:14} {step.text}", file=out, flush=True)
+            steps.append(step)
+    if args.json:
+        print(json.dumps({"policy": rig.info.sha256, "steps": [asdict(step) for step in steps]}, indent=2))
+    return 0 if all(step.done for step in steps) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
