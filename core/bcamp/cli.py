@@ -40,6 +40,8 @@ EXTRAS = {
     "onnxscript": "training",
     "tensorboard": "training",
     "torch": "training",
+    "jax": "mjx",
+    "rsl_rl": "bench",
 }
 
 

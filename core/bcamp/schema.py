@@ -50,14 +50,15 @@ def validate(record: type[R], data: Any, source: object) -> R:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses what would be silently wrong or slow: repeated keys, aliases and deep nesting."""
+    """Refuses what would be silently wrong or slow: repeated keys, aliases, tags and deep nesting."""
 
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent) or self.depth > MAX_DEPTH:
-            problem = f"aliases and nesting deeper than {MAX_DEPTH} are not supported"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.peek_event().start_mark)
+        event = self.peek_event()
+        if isinstance(event, yaml.AliasEvent) or event.tag or self.depth > MAX_DEPTH:
+            problem = f"aliases, tags and nesting deeper than {MAX_DEPTH} are not supported"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
         self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1
@@ -85,7 +86,7 @@ def parse_yaml(text: bytes | str, source: object) -> Any:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML or JSON file. An empty file is an empty mapping."""
+    """The mapping in a YAML file. An empty file is an empty mapping."""
     with path.open("rb") as file:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
