@@ -7,6 +7,7 @@ BUILT_IN := $(CURDIR)/$(if $(filter jazzy,$(ROS)),$(ROS_FOLDER),ros2_ws)
 export ROS_VENV := $(CURDIR)/$(ROS_FOLDER)
 export ROS_INSTALL := $(BUILT_IN)/install
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
+unexport PYTHONDONTWRITEBYTECODE
 
 EXTRAS := gamepad,import,pybullet,trajopt,training,video
 LOCKS := pyproject.toml $(wildcard requirements/*.txt)
@@ -19,7 +20,7 @@ OLDEST_PYTHON ?= $(shell for p in python3.10 $(HOME)/.pyenv/versions/3.10*/bin/p
 
 # A sourced ROS puts its own packages on PYTHONPATH, which only the ROS environment may see.
 BIN := env -u PYTHONPATH .venv/bin
-PIP := -m pip install -qq --no-compile
+PIP := -m pip install -qq
 CORE := -c requirements/lock.txt -e '.[gamepad]'
 # All but numpy, so that the one that ROS was built against stays.
 BESIDE_DISTRO := --no-deps -r requirements/distro.txt -e .
@@ -72,7 +73,7 @@ clean:
 
 .venv/.made-dev: .venv/.made-core requirements/dev.in
 	@scripts/need test
-	$(BIN)/python $(PIP) -c requirements/lock.txt -r requirements/dev.in -e '.[$(EXTRAS)]'
+	$(BIN)/python $(PIP) --no-compile -c requirements/lock.txt -r requirements/dev.in -e '.[$(EXTRAS)]'
 	@touch $@
 
 .venv-oldest/.made: $(LOCKS)

@@ -22,6 +22,8 @@ COMMANDS = {
     "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
     "play": ("bcamp.commands.play", "drive a policy in a window or into a video"),
     "sim": ("bcamp.commands.sim", "serve a simulated A1 on the robot's UDP protocol"),
+    "doctor": ("bcamp.commands.doctor", "check the install, a policy, the gamepad and the link"),
+    "bench runtime": ("bcamp.commands.bench_runtime", "time a policy step, and the loop through ROS"),
     "import-policy": ("bcamp.commands.import_policy", "wrap a legged_gym or Isaac Lab actor into a policy file"),
 }
 

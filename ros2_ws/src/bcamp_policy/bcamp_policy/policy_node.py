@@ -23,7 +23,6 @@ class PolicyNode(Shell):
         super().__init__("policy")
         policy = Policy(self.parameter("policy", str(SHIPPED_POLICY)))
         self._pilot = Pilot(policy)
-        self._teleop: tuple[float, ...] | None = None  # its velocity, while it drives
         self._targets, self._odometry = msg.JointTargets(), Odometry(child_frame_id="base_link")
         self._odometry.header.frame_id = "odom"
         self._odometry.pose.covariance[::7] = [sigma**2 for sigma in POSE_SIGMA]
@@ -77,19 +76,16 @@ class PolicyNode(Shell):
             self._tf.sendTransform(frame)
 
     def _on_operator(self, operator: msg.Operator) -> None:
-        self._teleop = tuple(operator.velocity.tolist()) if operator.driving else None
         if operator.connected:
             self._pilot.set_sticks(operator.sticks_neutral)
-        if self._teleop:
+        if operator.driving:
             self._pilot.set_velocity(*operator.velocity.tolist(), teleop=True)
         elif operator.connected:
             self._pilot.release_teleop()
 
     def _on_cmd_vel(self, message: Twist | TwistStamped) -> None:
         twist = getattr(message, "twist", message)
-        velocity = twist.linear.x, twist.linear.y, twist.angular.z
-        if velocity != self._teleop:  # teleop's own copy is no second source, and must not time out as one
-            self._pilot.set_velocity(*velocity)
+        self._pilot.set_velocity(twist.linear.x, twist.linear.y, twist.angular.z)
 
     def _select(self, request: srv.SetBehavior.Request, response: srv.SetBehavior.Response) -> object:
         response.accepted, response.reason = self._pilot.select(

@@ -1,0 +1,153 @@
+"""Check the install, a policy file, the gamepad and, if given an address, the link to the robot.
+
+The link is tried with passive commands alone, which leave a lying or hanging robot as it is.
+
+example: bcamp doctor --address 192.168.123.10
+"""
+
+import argparse
+import json
+import os
+import platform
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib import metadata, util
+from pathlib import Path
+
+from bcamp.errors import UserError
+from bcamp.mujoco_model import robot_spec
+from bcamp.policy import Policy
+from bcamp.policy_info import SHIPPED_POLICY
+from bcamp.safety.limits import Limits
+from bcamp.safety.sensors import unfit
+from bcamp.simulated.client import HOST
+from bcamp.wire.transport import LOCAL_PORT, PERIOD_S, ROBOT_PORT, Link, connect, probe
+from bcamp.workspace import ros_python
+
+PROBE_S = 1.0
+ROS_CHECK = """
+import bcamp_policy.bridge_node, bcamp_policy.policy_node, bcamp_teleop.teleop_node, bcamp_msgs.msg
+import importlib.metadata, rclpy.type_support
+rclpy.type_support.check_for_type_support(bcamp_msgs.msg.RobotState)
+print("rclpy", importlib.metadata.version("rclpy"))
+"""
+
+
+class Absent(Exception):
+    """Something that is not there, and that not every user needs."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--policy", type=Path, default=SHIPPED_POLICY, help="default: the shipped one")
+    parser.add_argument("--address", help="of the robot; without it nothing is sent")
+    parser.add_argument("--port", type=int, default=ROBOT_PORT, help="default: %(default)s")
+    parser.add_argument("--sdk-library", help="try the link through Unitree's library at this path")
+    parser.add_argument("--resting", action="store_true", help="the robot lies or hangs; do not ask")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    checks: dict[str, Callable[[], str]] = {
+        "install": _install,
+        "ros": _ros,
+        "policy": lambda: _policy(args.policy),
+        "gamepad": _gamepad,
+        "link": lambda: _link(args),
+    }
+    results = {}
+    for name, check in checks.items():
+        try:
+            result, detail = "ok", check()
+        except Absent as reason:
+            result, detail = "absent", str(reason)
+        except (UserError, OSError) as error:
+            result, detail = "FAILED", " ".join(str(error).split())
+        results[name] = {"result": result.lower(), "detail": detail}
+        if not args.json:
+            print(f"{result:7} {name:8} {detail}", flush=True)
+    if args.json:
+        print(json.dumps(results, indent=2))
+    return int(any(entry["result"] == "failed" for entry in results.values()))
+
+
+def _install() -> str:
+    robot_spec().compile()
+    versions = (f"{name} {metadata.version(name)}" for name in ("bcamp", "numpy", "onnxruntime", "mujoco"))
+    return f"{', '.join(versions)} on Python {platform.python_version()}, {platform.machine()}"
+
+
+def _ros() -> str:
+    try:
+        command = ros_python("-c", ROS_CHECK)
+    except UserError as error:
+        raise Absent(error) from None
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        cause = result.stderr.strip().rpartition("\n")[2]
+        raise UserError(f"{cause}; source the ROS that built the workspace, or run: make clean workspace")
+    return f"the nodes load on {result.stdout.strip()}"
+
+
+def _policy(path: Path) -> str:
+    policy = Policy(path)
+    behaviors = ", ".join(behavior.name for behavior in policy.info.behaviors)
+    rate = 1 / policy.info.control_dt
+    return f"{path.name} ({policy.sha256[:12]}) passes its self-check: {behaviors} at {rate:.1f} Hz"
+
+
+def _gamepad() -> str:
+    if not util.find_spec("sdl2"):
+        raise Absent("SDL is not installed; in a clone of bcamp, run: pip install '.[gamepad]'")
+    from bcamp.gamepad import Gamepad
+
+    gamepad = Gamepad()
+    reading, name = gamepad.read(), gamepad.name
+    gamepad.close()
+    if reading is None:
+        locked = [
+            path for path in Path("/dev/input/by-id").glob("*event-joystick") if not os.access(path, os.R_OK)
+        ]
+        if locked:
+            raise UserError(f"{locked[0]} is not readable; run `sudo adduser $USER input` and log in again")
+        raise Absent("none that SDL knows is plugged in; gamepad:=keyboard works without one")
+    if (offset := max(map(abs, reading[0][:3]))) > 0.1:
+        raise UserError(f"{name}: a stick rests {offset:.0%} off centre; let go of it, or calibrate the pad")
+    return f"{name}, sticks centred"
+
+
+def _link(args: argparse.Namespace) -> str:
+    if not args.address:
+        raise Absent("not tried; give the robot's --address")
+    simulated = args.address == HOST
+    if _has_controller(args.address, args.port):
+        raise UserError("a program on this computer is talking to that robot; stop it first")
+    if not (simulated or args.resting or _confirmed()):
+        raise UserError("a standing robot would sink; lay it down (L2+B) or hang it up, then add --resting")
+    states = probe(Link(args.address, args.port, 0 if simulated else LOCAL_PORT, args.sdk_library), PROBE_S)
+    where = f"{args.address}:{args.port}"
+    if not states:
+        raise UserError(f"{where} does not answer; check the power, the cable and this computer's address")
+    if len({state.tick for state in states}) == 1:
+        raise UserError(f"{where} answers, but its clock stands still; restart the robot")
+    if reason := unfit(states[-1], Limits()):
+        raise UserError(f"{where} answers, but {reason}")
+    hottest, sent = max(states[-1].temperature), round(PROBE_S / PERIOD_S)
+    return (
+        f"{where} sent {len(states)} states for {sent} commands; sensors plausible, motors up to {hottest} C"
+    )
+
+
+def _has_controller(address: str, port: int) -> bool:
+    """Whether a socket of this computer is connected to the robot. Finding out sends nothing."""
+    connect(Link(address, port)).close()  # refuses a bad address or port in one line
+    peer = f"{int.from_bytes(socket.inet_aton(address), sys.byteorder):08X}:{port:04X}"
+    return any(line.split()[2] == peer for line in Path("/proc/net/udp").read_text().splitlines())
+
+
+def _confirmed() -> bool:
+    if not sys.stdin.isatty():
+        return False
+    print("Is the robot lying down or hanging? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
