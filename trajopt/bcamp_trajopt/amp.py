@@ -1,21 +1,20 @@
 """The JSON clips of Isaac Gym AMP projects.
 
-A frame is position (3), quaternion xyzw (4), joints (12), feet (12), linear velocity (3), angular velocity (3),
-joint velocity (12) and foot velocity (12). Projects differ on the frame of the last five and no file says which
-it uses, so only the pose is read.
+A frame is position (3), quaternion xyzw (4), joints (12), feet (12), linear velocity (3), angular velocity
+(3), joint velocity (12) and foot velocity (12). Projects differ on the frame of feet and velocities, and no
+file says which it uses, so only the pose is read.
 """
 
 import json
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field
-from scipy.spatial.transform import Rotation
-
 from bcamp import kinematics, robot
 from bcamp.errors import UserError
 from bcamp.motion import Clip, Label
 from bcamp.schema import validate
+from pydantic import BaseModel, Field
+from scipy.spatial.transform import Rotation
 
 MAX_BYTES = 32 * 2**20
 POSE, FRAME = 19, 61  # numbers in each
@@ -26,7 +25,7 @@ CLOSURE = 0.02  # m or rad, between the ends of a cycle
 class _File(BaseModel, allow_inf_nan=False):
     Frames: list[list[float]] = Field(min_length=2)
     FrameDuration: float = Field(ge=1e-4, le=1)
-    MotionWeight: float = Field(1, gt=0)
+    MotionWeight: float = Field(default=1, gt=0)
     LoopMode: str = "Clamp"
 
 

@@ -17,17 +17,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from bcamp import robot
+from bcamp.errors import UserError
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from bcamp import robot
-from bcamp.errors import UserError
 from bcamp_trajopt import builtin, dynamics, optimise
 from bcamp_trajopt.language import Motion
 from bcamp_trajopt.timeline import lay_out
 
-PEER_SOLVERS = ("SolverBoxFDDP", "SolverFDDP")  # the first keeps to the torque limit
-PEER_STOP = 0.1  # its examples use 1e-7, which takes longer and lowers the cost by under 0.2%
+PEER_SOLVERS = ("SolverBoxFDDP", "SolverFDDP", "SolverIntro")  # only the first keeps to the torque limit
+PEER_STOP = 0.1  # far looser than its default, and so faster, for nearly the same cost
 Outcome = tuple[bool, float, float]  # converged, peak torque, highest trunk
 
 
@@ -92,7 +92,8 @@ def _crocoddyl(solver_name: str, motion: Motion) -> Outcome:
     height = robot.STAND_HEIGHT - robot.FOOT_RADIUS  # its ground is at the centres of the feet
     stand = model.referenceConfigurations["standing"] = np.r_[0, 0, height, 0, 0, 0, 1, robot.STAND_POSE]
     start = np.r_[stand, np.zeros(model.nv)]
-    gaits = SimpleQuadrupedalGaitProblem(model, "FL_foot", "FR_foot", "RL_foot", "RR_foot")
+    forward = solver_name != "SolverIntro"  # which is made for inverse dynamics
+    gaits = SimpleQuadrupedalGaitProblem(model, "FL_foot", "FR_foot", "RL_foot", "RR_foot", fwddyn=forward)
     if motion.gait:
         stride = motion.velocity[0] * motion.duration
         problem = gaits.createTrottingProblem(
@@ -108,4 +109,5 @@ def _crocoddyl(solver_name: str, motion: Motion) -> Outcome:
     states = [start] * (problem.T + 1)
     converged = solver.solve(states, problem.quasiStatic(states[:-1]), 200, False)
     top = max(state[2] for state in solver.xs) + robot.FOOT_RADIUS
-    return converged, np.abs(np.concatenate(list(solver.us))).max(), top
+    steps = [data.differential for data in problem.runningDatas if hasattr(data, "differential")]
+    return converged, max(np.abs(step.multibody.joint.tau).max() for step in steps), top

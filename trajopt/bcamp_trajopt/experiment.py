@@ -11,12 +11,12 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-
 from bcamp import robot
 from bcamp.files import write_atomically
 from bcamp.motion import Clip
 from bcamp.physics.view import Camera
+from matplotlib.figure import Figure
+
 from bcamp_trajopt import builtin, optimise, preview
 from bcamp_trajopt.command import figures
 
@@ -74,11 +74,12 @@ def _figure(clips: list[Clip]) -> Figure:
         for clip, curves, strip in zip(clips, axes[0::2], axes[1::2], strict=True):
             times = preview.frame_times(clip)
             for joint in ("FR_thigh_joint", "FR_calf_joint", "RR_thigh_joint", "RR_calf_joint"):
-                curves.plot(times, clip.qpos[:, 7 + robot.JOINT_NAMES.index(joint)], label=joint[:-6])
+                angles = clip.qpos[:, 7 + robot.JOINT_NAMES.index(joint)]
+                curves.plot(times, angles, "-" if joint[0] == "F" else "--", label=joint[:-6])
             airborne, behind = clip.contact[:, 0] == 0, curves.get_xaxis_transform()
             curves.fill_between(times, 0, 1, airborne, color="0.92", transform=behind, label="front feet up")
             curves.set(title=clip.label.name, xlabel="time, s", ylabel="angle, rad", xlim=(0, clip.duration))
-            curves.legend(ncols=5, loc="center", frameon=False)
+            curves.legend(ncols=5, loc="center")
             moments = np.linspace(0, clip.duration, SNAPSHOTS)
             shots = zip(clip.sample(moments)[0], moments, strict=True)
             strip.imshow(np.hstack([camera.picture(qpos, f"{time:.2f} s") for qpos, time in shots]))

@@ -8,11 +8,12 @@ cycle, even a turning one, is simply periodic.
 
 from functools import cache, lru_cache
 from itertools import pairwise
+from typing import Any
 
 import casadi as ca
 import numpy as np
-
 from bcamp import robot
+
 from bcamp_trajopt import dynamics
 from bcamp_trajopt.dynamics import SIZE, YAW
 
@@ -122,10 +123,11 @@ def _mapped(function: ca.Function, knots: int) -> ca.Function:
 def _call(function: ca.Function, inputs: np.ndarray, given: np.ndarray) -> np.ndarray:
     """The non-zeros of `function` at each knot, without CasADi's slow conversions from NumPy."""
     result = np.empty((len(inputs), function.nnz_out(0)))
+    buffer: Any  # CasADi's stubs give the signatures of C++, not of Python
     buffer, evaluate = _mapped(function, len(inputs)).buffer()
-    buffer.set_arg(0, memoryview(inputs))
-    buffer.set_arg(1, memoryview(given))
-    buffer.set_res(0, memoryview(result))
+    buffer.set_arg(0, inputs.data)
+    buffer.set_arg(1, given.data)
+    buffer.set_res(0, result.data)
     evaluate()
     return result
 

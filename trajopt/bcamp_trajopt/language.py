@@ -1,14 +1,14 @@
 """The records in which a motion is described, by a user's file or by `builtin`. Units are m, rad and s."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
-
 from bcamp import robot
 from bcamp.errors import UserError
 from bcamp.schema import Record, read_yaml, unknown, validate
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 FORMAT = 1
 MAX_STEPS = 1000  # of one motion
@@ -58,10 +58,12 @@ class Gait(Record):
 
 
 class Pose(Record):
-    time: float = Field(0, ge=0)
+    time: float = Field(default=0, ge=0)
     height: Height | None = None
     yaw: Turn | None = None
-    roll: float | None = Field(None, ge=-1.2, le=1.2)  # the solver's angles are singular at a right angle
+    roll: float | None = Field(
+        default=None, ge=-1.2, le=1.2
+    )  # the solver's angles are singular at a right angle
     pitch: Turn | None = None  # nose down is positive
     front: Angles | None = None  # the left leg's; the right leg mirrors it
     rear: Angles | None = None
@@ -84,16 +86,16 @@ class Pose(Record):
 
 class Motion(Record):
     name: Name
-    weight: float = Field(1, gt=0)
+    weight: float = Field(default=1, gt=0)
     cyclic: bool = False
     velocity: tuple[Speed, Speed, Speed] = (0, 0, 0)  # forward, leftward, yaw rate
     height: Height | None = None  # the command that the clip is labelled with
     phases: tuple[Phase, ...] = ()
     gait: Gait | None = None
     poses: tuple[Pose, ...] = ()
-    lift: float = Field(0.06, ge=0, le=0.3)  # of a foot in mid-step; 0 leaves it to the poses
-    friction: float = Field(0.6, ge=0.05, le=2)
-    dt: float = Field(0.015, ge=0.005, le=0.05)
+    lift: float = Field(default=0.06, ge=0, le=0.3)  # of a foot in mid-step; 0 leaves it to the poses
+    friction: float = Field(default=0.6, ge=0.05, le=2)
+    dt: float = Field(default=0.015, ge=0.005, le=0.05)
 
     @property
     def repeats(self) -> bool:
@@ -121,6 +123,9 @@ class Motion(Record):
         for pose in self.poses:
             if pose.time > self.duration + 1e-6:
                 raise ValueError(f"the pose at {pose.time:g} s comes after the end, {self.duration:g} s")
+        for early, late in pairwise(sorted(pose.time for pose in self.poses)):
+            if early == late:
+                raise ValueError(f"two poses are at {early:g} s; give each its own `time`, or merge them")
         return self
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from bcamp import robot
+from bcamp.errors import UserError
+from bcamp.motion import Clip, Label
 from scipy.spatial.transform import Rotation
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from bcamp import robot
-from bcamp.errors import UserError
-from bcamp.motion import Clip, Label
 from bcamp_trajopt import knot, limits, problem, solver
 from bcamp_trajopt.dynamics import HEIGHT, JOINTS, PITCH, ROLL, YAW
 from bcamp_trajopt.language import Motion
@@ -80,7 +80,8 @@ def _missed(motion: Motion, timeline: Timeline, rows: np.ndarray) -> str:
     if miss.max() > 1:
         k, i = np.unravel_index(miss.argmax(), miss.shape)
         when = f"at {k * timeline.dt:.2f} s" if k < len(reached) else "on average"
-        return f"it asks for {_COORDINATES[i]} {wanted[k, i]:g} {when}, and the nearest found is {found[k, i]:.2f}"
+        asked = f"{_COORDINATES[i]} {wanted[k, i]:g} {when}"
+        return f"it asks for {asked}, and the nearest found is {found[k, i]:.2f}"
     if not motion.repeats:
         for end, k in (("start", 0), ("end", -1)):
             if np.abs(rows[k, knot.ROWS["velocity"]][:6]).max() > END_TOLERANCE:

@@ -5,14 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from tqdm import tqdm
-
 from bcamp import kinematics, robot
 from bcamp.files import write_atomically
 from bcamp.motion import Clip
 from bcamp.physics.view import Camera
 from bcamp.playing.film import write_film
+from matplotlib.figure import Figure
+from tqdm import tqdm
 
 SIZE, FPS = (640, 480), 25
 CYCLE_SECONDS = 2  # for which a cycle is filmed

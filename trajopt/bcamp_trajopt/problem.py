@@ -1,11 +1,11 @@
-"""The costs and constraints of a motion (the paper's Eq. 4-10), as targets and bounds on the rows of `knot`."""
+"""A motion's costs and constraints (the paper's Eq. 4-10), as targets and bounds on the rows of `knot`."""
 
 from itertools import pairwise
 
 import numpy as np
+from bcamp import robot
 from numpy.typing import ArrayLike
 
-from bcamp import robot
 from bcamp_trajopt import knot
 from bcamp_trajopt.dynamics import HEIGHT, JOINTS, SIZE
 from bcamp_trajopt.knot import ROWS
@@ -23,7 +23,7 @@ def _each(trunk: ArrayLike, leg: ArrayLike) -> np.ndarray:
     return np.concatenate([np.broadcast_to(trunk, 6), np.resize(leg, 12)])
 
 
-WEIGHTS = {
+WEIGHTS: dict[str, ArrayLike] = {
     "pose": _each([0, 0, 3000, 300, 300, 300], [30, 3, 3]),
     "velocity": _each([3, 3, 1, 0.3, 0.3, 0.3], 0.003),
     "acceleration": _each(1e-3, 1e-5),
