@@ -10,11 +10,14 @@ import argparse
 import gc
 import subprocess
 import sys
+from pathlib import Path
 
 from bcamp.errors import UserError
+from bcamp.physics import Conditions
 from bcamp.physics.view import has_display
 from bcamp.safety.signals import StopSignals
-from bcamp.simulated.a1 import SimulatedA1
+from bcamp.schema import read_yaml, validate
+from bcamp.simulated.a1 import NOMINAL, SimulatedA1
 from bcamp.simulated.client import HOST
 from bcamp.simulated.server import Server
 from bcamp.wire.transport import ROBOT_PORT
@@ -25,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--port", type=int, default=ROBOT_PORT, help="0 picks a free one (default: %(default)s)"
     )
     parser.add_argument("--headless", action="store_true", help="no window, even where there is a display")
+    parser.add_argument(
+        "--robot", type=Path, metavar="FILE", help="a robot file, as `bcamp calibrate` writes"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the sensors' noise (default: %(default)s)")
 
 
@@ -32,10 +38,12 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port < 2**16 or args.seed < 0:
         raise UserError("--port goes from 0 to 65535, and --seed from 0 up")
     stop = StopSignals()
-    server = Server(SimulatedA1(seed=args.seed), args.port)
+    given = read_yaml(args.robot) if args.robot else {}
+    conditions = validate(Conditions, dict(NOMINAL) | given, args.robot)
+    server = Server(SimulatedA1(seed=args.seed, conditions=conditions), args.port)
     print(f"simulated A1 on {HOST}:{server.port}", flush=True)
     window = None
-    if has_display() and not args.headless:
+    if not args.headless and has_display():
         window = subprocess.Popen([sys.executable, "-m", "bcamp.simulated.window", str(server.port)])
     gc.freeze()
     try:

@@ -35,8 +35,9 @@ class Controller:
 
         One is due once `control_dt` has passed on both clocks. So a simulation that runs slowly still
         gets the policy's own rate, and a robot whose clock counts in other units cannot speed it up.
+        A clock that only crawls is not waited for.
         """
-        if now < self._due or robot_ms < self._due_ms:
+        if now < self._due or (robot_ms < self._due_ms and now < self._due + self._limits.answer_timeout_s):
             return False
         period = self.profile.control_dt if self.profile else _USUAL_DT
         self._due = max(self._due + period, now + 0.7 * period)

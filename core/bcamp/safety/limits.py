@@ -13,7 +13,9 @@ SHUTDOWN_S = 12.0  # that, and the longest way to lie down
 
 class Limits(Record):
     state_timeout_s: float = Field(default=0.08, ge=0.02, le=2)  # without a new, plausible state
-    answer_timeout_s: float = Field(default=0.06, ge=0.01, le=2)  # from a state to the targets that answer it
+    answer_timeout_s: float = Field(
+        default=0.055, ge=0.01, le=2
+    )  # from a state to the targets that answer it
     watchdog_timeout_s: float = Field(
         default=0.08, ge=0.03, le=2
     )  # without a sign of life from the motor loop

@@ -12,6 +12,7 @@ from bcamp.wire.codec import DAMPING, RobotState
 
 # On its belly with the legs folded and splayed, as an A1 is laid out before it is switched on
 LYING = np.array([0, 0, 0.075, 1, 0, 0, 0, *[-0.45, 1.15, -2.69, 0.45, 1.15, -2.69] * 2])
+NOMINAL = Conditions(delay=engine.DT)  # the rest of the delay is real here
 LIFT_HEIGHT, LIFT_SPEED = 0.75, 1.0  # m, m/s
 
 # A first-order guess at the motors' heating: 12 N m can be held for good, and 24 N m for about a minute.
@@ -22,8 +23,14 @@ HEATING, COOLING_S = 0.17, 120.0  # degrees per (N m)^2 at equilibrium; time con
 class SimulatedA1:
     """It holds its last command for ever, which is the worst that the real firmware might do."""
 
-    def __init__(self, terrain: Terrain | None = None, seed: int = 0, qpos: np.ndarray = LYING) -> None:
-        self.engine = MujocoEngine(Conditions(delay=engine.DT), terrain, seed)
+    def __init__(
+        self,
+        terrain: Terrain | None = None,
+        seed: int = 0,
+        qpos: np.ndarray = LYING,
+        conditions: Conditions = NOMINAL,
+    ) -> None:
+        self.engine = MujocoEngine(conditions, terrain, seed)
         self.engine.reset(qpos, seed=seed)
         self.faults = Faults()
         self.temperature = np.full(12, AMBIENT)

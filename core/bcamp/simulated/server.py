@@ -43,7 +43,7 @@ class Server:
 
     def step(self) -> None:
         with contextlib.suppress(BlockingIOError):
-            for _ in range(256):
+            for _ in range(16):  # a client that asks without pause must not stop the physics
                 packet, sender = self.socket.recvfrom(4096)
                 if packet.startswith(b"{"):
                     self._send(json.dumps(self._answer(packet)).encode(), sender)

@@ -33,7 +33,7 @@ class SdkTransport(Transport):
         if ending is None:
             raise UserError(
                 f"{link.sdk_library}: not an A1 build of unitree_legged_sdk; take v3.2, v3.3.1 or 3.3.4 "
-                "(v3.3.2 and those from 3.4 on are for the Go1)"
+                "(v3.3.2 is for the Go1)"
             )
         self._set_send, self._send, self._recv, self._get_recv, self._destroy = (
             library[_PREFIX + name]

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from bcamp.cli import main
 from bcamp.errors import UserError
 from bcamp.safety.motors import Motors
 from bcamp.simulated.client import HOST, SimClient
@@ -143,6 +144,13 @@ def test_a_signal_to_every_process_comes_down_and_lies_down(stack, number, behav
     stack.listener.join()
     assert (stack.told["mode"], stack.told["last_fault"]) == ("PASSIVE", "")
     assert not alive(stack.told["loop"]) and not alive(stack.told["watchdog"])
+
+
+def test_a_bad_robot_file_is_one_line(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    (path := tmp_path / "a1.yaml").write_text("payloud: 2\n")
+    assert main(["sim", "--port", "0", "--robot", str(path)]) == 2
+    assert "did you mean 'payload'" in capsys.readouterr().err
 
 
 def test_a_port_in_use_disturbs_nobody(stack):
