@@ -90,6 +90,6 @@ def _load(path: Path) -> Any:
     dlerror = libc.dlerror
     handle = libc.dlopen(os.fsencode(path.resolve()), os.RTLD_LAZY)
     if not handle:
-        reason = os.fsdecode(dlerror()).rpartition(": ")[2]
-        raise UserError(f"{path}: cannot be loaded ({reason}); take the one built for {os.uname().machine}")
+        reason = os.fsdecode(dlerror()).removeprefix(f"{path.resolve()}: ")
+        raise UserError(f"{path}: cannot be loaded ({reason}); take v3.2's for {os.uname().machine}")
     return ctypes.CDLL(str(path), handle=handle)
