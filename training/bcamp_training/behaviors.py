@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, model_validator
-
 from bcamp.policy_info import BIPED, FIRST_USER_ID, JUMP, RECOVER, WALK, Behavior
 from bcamp.schema import Record
+from pydantic import Field, model_validator
 
 SLOTS = 8  # four built in, and room to fine-tune four more without changing the networks' shape
 WALK_HEIGHT = 0.30
@@ -46,7 +45,7 @@ class Skill(Pose):
 
 
 BIPEDAL_STAND = Pose(
-    name="biped", id=BIPED, pitch=-1.4, height=0.49, feet=("RR", "RL"), speed=0.35, turn_rate=0.6
+    name="biped", id=BIPED, pitch=-1.38, height=0.49, feet=("RR", "RL"), speed=0.35, turn_rate=0.6
 )
 
 # A built-in behavior's slot is its id.

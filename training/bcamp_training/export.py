@@ -8,12 +8,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from torch import Tensor, nn
-
 from bcamp import kinematics, robot
 from bcamp.errors import UserError
 from bcamp.files import write_atomically
 from bcamp.policy_info import FORMAT, METADATA_KEY, RECOVER, PolicyInfo, SelfCheck
+from torch import Tensor, nn
+
 from bcamp_training import behaviors
 from bcamp_training.checkpoint import Checkpoint
 from bcamp_training.learning.networks import Actor
@@ -52,9 +52,9 @@ class Controller(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         sensors = torch.cat([kinematics.gravity(orientation, torch), gyro, joint_pos, joint_vel], 1)
         slot = (behavior[:, None] == self.ids).int().argmax(1)  # an unknown id walks
-        observation, _, memory = self.observer(sensors, state[:, :12], command, slot, state[:, 12:])
+        observation, _, memory, origin = self.observer(sensors, state[:, :12], command, slot, state[:, 12:])
         inputs = self.actor.inputs(observation)
-        target = self.observer.targets(self.actor.mean(inputs))
+        target = self.observer.targets(self.actor.mean(inputs), origin)
         return target, torch.cat([target, memory], 1), from_estimate(inputs[:, -4:])
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
-
 from bcamp import schema
 from bcamp.errors import UserError
 from bcamp.schema import Record
+from pydantic import AfterValidator, Field, model_validator
+
 from bcamp_training.behaviors import BUILT_IN, SLOTS, Skill, by_slot
 from bcamp_training.learning.settings import LearnerSettings, Positive, Share, Weight
 
@@ -34,13 +34,13 @@ class Variation(Record):
     com_offset: Weight = 0.025  # m
     gain: PositiveRange = (0.85, 1.15)
     strength: PositiveRange = (0.8, 1.05)
-    no_load_speed: PositiveRange = (18.5, 25.0)  # rad/s; low with a sagging battery
+    no_load_speed: PositiveRange = (17.5, 25.0)  # rad/s; low with a sagging battery
     back_emf: PositiveRange = (1.6, 3.4)  # N m s; at 1.6 torque falls linearly from a standstill
     delay: Annotated[tuple[Weight, Annotated[float, Field(le=0.03)]], AfterValidator(_ordered)] = (
         0.0,
         0.02,
     )  # s
-    armature: PositiveRange = (0.003, 0.018)  # kg m^2
+    armature: PositiveRange = (0.001, 0.016)  # kg m^2
     damping: Range = (0.0, 0.1)  # N m s
     joint_friction: Range = (0.0, 0.35)  # N m
     contact_time: PositiveRange = (0.01, 0.022)  # s
@@ -61,7 +61,7 @@ class Rewards(Record):
     """Weights of the functions in `task/rewards.py` and `task/paper_rewards.py`, and of the style reward."""
 
     style: Weight = 1.0
-    velocity: Weight = 1.5
+    velocity: Weight = 3.0
     mean_velocity: Weight = 1.0
     yaw_rate: Weight = 0.6
     mean_yaw_rate: Weight = 0.6

@@ -8,17 +8,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from bcamp import motion
+from bcamp.errors import UserError
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from bcamp import motion
-from bcamp.errors import UserError
 from bcamp_training import checkpoint
 from bcamp_training.checkpoint import Checkpoint
 from bcamp_training.hardware import Hardware
 from bcamp_training.learning import ranks
 from bcamp_training.learning.ppo import Learner
 from bcamp_training.settings import Settings
+from bcamp_training.task import playback
 from bcamp_training.task.environment import A1Environment
 from bcamp_training.validation import validate
 
@@ -88,6 +89,8 @@ class Run:
                 raise UserError(
                     "the checkpoint's networks do not fit these settings; keep its layers and history"
                 ) from None
+        elif settings.learner.cloning_updates and any(self.env.library.clips):
+            self.learner.clone(*playback.lessons(self.env.library, self.env.observer, settings.task))
 
     def train(self, interrupted: Callable[[], bool] = lambda: False) -> None:
         settings, leader = self.settings, ranks.rank() == 0

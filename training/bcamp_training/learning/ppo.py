@@ -73,6 +73,16 @@ class Learner:
         )
         self._figure_names: list[str] = []
 
+    def clone(self, observation: Tensor, action: Tensor) -> None:
+        """Fit the actor to given actions, whatever the estimate."""
+        optimiser, updates = Optimiser(self.actor.mean.parameters(), 0), self.settings.cloning_updates
+        for update in range(updates):
+            optimiser.rate = 3e-3 * (1 - update / updates)
+            rows = torch.randint(len(action), (512,), device=self.device)
+            estimate = torch.randn(len(rows), len(self.env.spaces.truth), device=self.device)
+            mean = self.actor.mean(torch.cat([observation[rows], estimate], 1))
+            optimiser.descend(nn.functional.smooth_l1_loss(mean, action[rows], beta=0.3))
+
     def iterate(self, progress: float) -> dict[str, float]:
         """Collect one batch and learn from it. `progress` goes from 0 to 1 over the run."""
         return self.learn(self.collect(), progress)

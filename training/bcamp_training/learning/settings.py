@@ -2,9 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
 from bcamp.schema import Record
+from pydantic import Field
 
 Layers = Annotated[
     tuple[Annotated[int, Field(gt=0, le=8192, multiple_of=2)], ...], Field(min_length=1, max_length=8)
@@ -45,6 +44,7 @@ class LearnerSettings(Record):
     # Both fall evenly from the first to the second value over the run.
     min_std: tuple[Positive, Positive] = (0.3, 0.1)
     pace: tuple[Positive, Positive] = (1.0, 0.3)  # a factor on `target_kl` and the other networks' step size
+    cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     prior: PriorSettings = PriorSettings()

@@ -1,5 +1,6 @@
 """MuJoCo MJX, in its JAX or its Warp implementation. Tensors cross by DLPack and stay on the device."""
 
+import contextlib
 import os
 from typing import Any
 
@@ -9,11 +10,13 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 import jax
 import jax.numpy as jnp
 import torch
-from mujoco import mjx
+from bcamp.errors import UserError
 from torch import Tensor
 
-from bcamp.errors import UserError
 from bcamp_training.physics.model import SUBSTEPS, Robots, training_spec, varied_fields
+
+with contextlib.redirect_stdout(None):  # MJX prints that Warp is missing, wanted or not
+    from mujoco import mjx
 
 CONTACTS = 8  # the deepest of the sixteen spheres; MJX pays for every contact that could happen
 ITERATIONS = 4  # the whole batch waits for its slowest robot

@@ -1,9 +1,12 @@
 """Everything between the sensors and the actor's input, and between its output and the joint targets."""
 
+from typing import NamedTuple
+
 import torch
+from bcamp import robot
+from bcamp.policy_info import RECOVER
 from torch import Tensor, nn
 
-from bcamp import robot
 from bcamp_training.behaviors import WALK_HEIGHT
 from bcamp_training.policy import mirrors, sequencer
 from bcamp_training.policy.sequencer import Cue, Sequencer
@@ -15,6 +18,13 @@ HEIGHT_SCALE = 8.0  # brings the estimated height to the size of the estimated v
 
 # A running mean over about half a second shows payload, slope and sensor offsets at the cost of one frame.
 MEAN_RATE = 0.06
+
+
+class Seen(NamedTuple):
+    observation: Tensor  # the actor's
+    cue: Cue
+    state: Tensor
+    origin: Tensor  # the joint targets of a zero action
 
 
 class Observer(nn.Module):
@@ -34,8 +44,8 @@ class Observer(nn.Module):
 
     def forward(
         self, sensors: Tensor, last_target: Tensor, command: Tensor, slot: Tensor, state: Tensor
-    ) -> tuple[Tensor, Cue, Tensor]:
-        """`sensors` is gravity, gyro, joint positions and joint speeds. Returns input, cue and next state."""
+    ) -> Seen:
+        """`sensors` is gravity, gyro, joint positions and joint speeds."""
         gravity, gyro, joint_pos, joint_vel = sensors.split([3, 3, 12, 12], 1)
         plan, started, memory = state.split([sequencer.STATE_SIZE, 1, self.frames * len(FRAME)], 1)
         cue, plan = self.sequencer(command, slot, plan)
@@ -54,13 +64,13 @@ class Observer(nn.Module):
         past, mean = memory[:, : -len(FRAME)], memory[:, -len(FRAME) :]
         recent, mean = torch.cat([frame, past], 1), mean + MEAN_RATE * (frame - mean)
         state = torch.cat([plan, torch.ones_like(started), recent[:, : -len(FRAME)], mean], 1)
-        return torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state
+        # A fallen robot acts relative to its joints, which explores far and pushes gently.
+        fallen = (2 * gravity[:, 2:] + 1.5).clamp(0, 1) * (cue.slot == RECOVER)[:, None]
+        origin = self.stand + fallen * (joint_pos - self.stand)
+        return Seen(torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state, origin)
 
-    def wish(self, action: Tensor) -> Tensor:
-        return self.stand + self.action_scale * action
-
-    def targets(self, action: Tensor) -> Tensor:
-        return self.wish(action).clamp(self.lower, self.upper)
+    def targets(self, action: Tensor, origin: Tensor) -> Tensor:
+        return (origin + self.action_scale * action).clamp(self.lower, self.upper)
 
 
 def to_estimate(height: Tensor, velocity_trunk: Tensor) -> Tensor:

@@ -8,10 +8,10 @@ import math
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
-
 from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
+from torch import Tensor, nn
+
 from bcamp_training import behaviors
 from bcamp_training.behaviors import SLOTS, WALK_HEIGHT, Skill
 from bcamp_training.learning.symmetry import Mirror

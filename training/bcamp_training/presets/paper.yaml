@@ -72,5 +72,6 @@ learner:
   initial_std: 1
   min_std: [0.01, 0.01]
   pace: [1, 1]
+  cloning_updates: 0
   normalise_per_group: false
   prior: {layers: [1024, 512], updates: 20, batch: 12288, head_penalty: 0.5, noise: 0}

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from bcamp import robot
 from bcamp.kinematics import FEATURES
 from bcamp.motion import Clip
 from bcamp.policy_info import RECOVER
+from torch import Tensor
+
 from bcamp_training import behaviors, physics
 from bcamp_training.learning.interface import Observation, Outcome, Spaces
 from bcamp_training.learning.symmetry import Mirror
@@ -135,7 +135,7 @@ class A1Environment:
         lift = torch.nn.functional.pad(self.terrain.headroom()[:, None], (2, 16))
         qpos = torch.where(rows, start.qpos + lift, self.body.qpos)
         qvel = torch.where(rows, start.qvel, self.body.qvel + torch.nn.functional.pad(kick, (0, 16)))
-        target = torch.where(rows, start.target, self.observer.targets(action))
+        target = torch.where(rows, start.target, self.observer.targets(action, self.origin))
         # Dry friction as a shift of the target: in the solver it would cost a quarter of the speed.
         drive = target - self.sensors.joint_offset - self.joint_friction * (2 * qvel[:, 6:]).tanh() / self.kp
         midway = (self.body.feet + self.body.foot_velocity * CONTROL_DT / 2)[..., :2] * ~rows[..., None]
@@ -179,7 +179,10 @@ class A1Environment:
     def _moment(self, action: Tensor, target: Tensor, before: Body, restarted: Tensor) -> Moment:
         body, cue, observer = self.body, self.cue, self.observer
         m = Moment(cue, observer.sequencer.support[cue.slot], body, before)
-        m.wish, m.targets = observer.wish(action), (target, self.target, self.last_target)
+        m.wish, m.targets = (
+            self.origin + observer.action_scale * action,
+            (target, self.target, self.last_target),
+        )
         joints = body.qpos[:, 7:]
         m.room = torch.minimum(joints - observer.lower, observer.upper - joints)
         pull = (
@@ -198,7 +201,7 @@ class A1Environment:
     def _observe(self) -> None:
         body, operator = self.body, self.operator
         sensors = self.sensors.read(body.features, body.airborne)
-        actor, self.cue, self.memory = self.observer(
+        actor, self.cue, self.memory, self.origin = self.observer(
             sensors, self.target, operator.command, operator.slot, self.memory
         )
         joints = body.qpos[:, 7:]

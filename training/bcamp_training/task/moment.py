@@ -3,10 +3,10 @@
 import math
 
 import torch
-from torch import Tensor
-
 from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
+from torch import Tensor
+
 from bcamp_training.policy.sequencer import RISE_STEPS, TAKE_OFF, Cue, effort
 from bcamp_training.task.body import Body
 
@@ -36,8 +36,8 @@ class Moment:
         self.lean = (body.down - wanted_down).norm(dim=1)  # about the angle, rad
         # Standing is only paid for once a fallen robot is nearly the right way up.
         self.standing = torch.where(self.recovering, ((0.9 - self.lean) / 0.5).clamp(0, 1), 1.0)
-        # Running and jumping take effort, so it is charged for less there.
-        self.thrift = torch.where(self.jumping, 0.15, self.speed.clamp(min=1) ** -1.5)
+        # Running, jumping and getting up take effort, so it is charged for less there.
+        self.thrift = torch.where(self.jumping | (self.standing < 1), 0.15, self.speed.clamp(min=1) ** -1.5)
 
         flight = 2 * (2 * (cue.height - TAKE_OFF_HEIGHT).clamp(min=0) / robot.GRAVITY).sqrt()
         self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / 0.03 - 1)
@@ -51,6 +51,8 @@ class Moment:
     def fell(self) -> Tensor:
         body = self.body
         grounded = (body.clearance[:, 0].amin(1) < robot.SHOULDER_RADIUS + 0.015) | (body.height < 0.09)
-        sagged = (self.cue.pose_step == RISE_STEPS) & (body.height < self.cue.height - 0.13)
+        sagged = (self.cue.pose_step == RISE_STEPS) & (body.height < self.cue.height - 0.09)
+        # Sitting on the shanks is stable, and so a trap for a policy that should learn to balance.
+        sagged = sagged | ((self.cue.risen > 0.3) & (body.clearance[:, 1].amin(1) < 0.035))
         lost = torch.where(self.cue.pose_step > 0, self.lean > 0.8, (self.lean > 0.95) & ~self.posing)
         return (grounded | sagged | lost) & ~self.recovering

@@ -1,9 +1,9 @@
 """What is hard on the hardware or ugly to watch. `settings.Penalties` weights these."""
 
 import torch
+from bcamp import robot
 from torch import Tensor
 
-from bcamp import robot
 from bcamp_training.task.moment import Moment
 
 STOP_MARGIN = 0.08  # rad
@@ -29,7 +29,7 @@ def joint_stops(m: Moment) -> Tensor:
 
 def joint_speed(m: Moment) -> Tensor:
     """Near the motors' limit; and far below it while getting up, when people may be close."""
-    limit = torch.where(m.recovering, 6.0, 0.9 * robot.SPEED_LIMIT)
+    limit = torch.where(m.recovering, 8.0, 0.9 * robot.SPEED_LIMIT)
     return (m.body.joint_speed.abs() - limit[:, None]).clamp(min=0).sum(1)
 
 

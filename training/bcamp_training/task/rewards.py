@@ -1,9 +1,11 @@
 """Task rewards, each from 0 to 1 and gated by the behavior under way. `settings.Rewards` weights them."""
 
+import math
+
 import torch
+from bcamp import robot
 from torch import Tensor
 
-from bcamp import robot
 from bcamp_training.policy.sequencer import TAKE_OFF
 from bcamp_training.task.moment import Moment
 
@@ -14,7 +16,10 @@ def _near(error: Tensor, width: Tensor | float) -> Tensor:
 
 
 def velocity(m: Moment) -> Tensor:
-    return _near(m.error[:, :2].norm(dim=1), 0.25 + 0.15 * m.speed + 0.3 * m.shifting) * m.standing
+    """Half of it is linear in progress, or standing still would earn nearly as much as a poor walk."""
+    error = m.error[:, :2].norm(dim=1)
+    progress = (1 - error / (m.speed + 0.4)).clamp(min=0)
+    return (progress + _near(error, 0.25 + 0.15 * m.speed + 0.3 * m.shifting)) / 2 * m.standing
 
 
 def mean_velocity(m: Moment) -> Tensor:
@@ -42,7 +47,9 @@ def contact(m: Moment) -> Tensor:
     """Feet down and up when the stride, the jump or the pose calls for it. Changeovers are left free."""
     step, risen = m.cue.jump_step[:, None], m.cue.risen[:, None]
     down = torch.where(
-        m.jumping[:, None], (step > 4) & (step < TAKE_OFF - 1), (m.lift <= 0) & (m.support | (risen == 0))
+        m.jumping[:, None],
+        (step > torch.where(m.speed > 0.2, 8, 4)[:, None]) & (step < TAKE_OFF - 1),
+        (m.lift <= 0) & (m.support | (risen == 0)),
     )
     up = torch.where(m.jumping[:, None], (m.flying & ~m.on_ledge)[:, None], m.lift > 0.02)
     up = up | (~m.support & (risen > 0.35))
@@ -84,6 +91,6 @@ def rise(m: Moment) -> Tensor:
 
 
 def righting(m: Moment) -> Tensor:
-    level = (1 - m.body.down[:, 2]) / 2
+    level = 1 - (-m.body.down[:, 2]).clamp(-1, 1).acos() / math.pi
     raised = (m.body.height / robot.STAND_HEIGHT).clamp(0, 1) * m.standing
     return (0.6 * level + 0.4 * raised) * m.recovering

@@ -15,6 +15,8 @@ def draw_robots(count: int, settings: TaskSettings, rng: np.random.Generator) ->
     def gains(nominal: float) -> np.ndarray:
         return nominal * (0.6 * within(v.gain, 1) + 0.4 * within(v.gain, 12))
 
+    payload = within(v.payload)
+    carried_high = np.outer(payload.clip(0) * within((0, 0.012)), [0, 0, 1])
     return Robots(
         kp=gains(settings.kp),
         kd=gains(settings.kd),
@@ -24,8 +26,8 @@ def draw_robots(count: int, settings: TaskSettings, rng: np.random.Generator) ->
         delay=rng.integers(round(v.delay[0] / TIMESTEP), round(v.delay[1] / TIMESTEP) + 1, count),
         friction=within(v.friction),
         contact_time=within(v.contact_time),
-        payload=within(v.payload),
-        com_offset=within((-v.com_offset, v.com_offset), 3) * [1, 0.6, 1],
+        payload=payload,
+        com_offset=within((-v.com_offset, v.com_offset), 3) * [1, 0.6, 0.6] + carried_high,
         armature=within(v.armature),
         damping=within(v.damping),
     )

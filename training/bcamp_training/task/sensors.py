@@ -1,15 +1,22 @@
 """What the A1's IMU and encoders report of the true state."""
 
 import torch
+from bcamp.kinematics import FEATURES
 from torch import Tensor
 
-from bcamp.kinematics import FEATURES
 from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.settings import Variation
 
 # Standard deviations for gravity (rad), gyro (rad/s), joint positions (rad) and joint speeds (rad/s).
 NOISE = [0.01] * 3 + [0.06] * 3 + [0.005] * 12 + [0.4] * 12
 DRIFT_KEPT = 0.96  # for each step on the ground, where the attitude filter recovers
+
+
+def sensed(features: Tensor) -> Tensor:
+    """The features that the robot can measure, in the order that `Observer` takes."""
+    return torch.cat(
+        [features[:, FEATURES[name]] for name in ("gravity", "angular_velocity", "joint_pos", "joint_vel")], 1
+    )
 
 
 class Sensors:
@@ -27,9 +34,6 @@ class Sensors:
 
     def read(self, features: Tensor, airborne: Tensor) -> Tensor:
         self._drift = torch.where(airborne[:, None], self._drift + self._drift_rate, DRIFT_KEPT * self._drift)
-        parts = [
-            features[:, FEATURES[name]] for name in ("gravity", "angular_velocity", "joint_pos", "joint_vel")
-        ]
-        reading = torch.cat(parts, 1) + self._bias + self._noise * torch.randn_like(self._bias)
+        reading = sensed(features) + self._bias + self._noise * torch.randn_like(self._bias)
         gravity = reading[:, :3] + self._drift.clamp(-0.12, 0.12)
         return torch.cat([gravity / gravity.norm(dim=1, keepdim=True), reading[:, 3:]], 1)

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from bcamp import kinematics, robot
 from bcamp.motion import Clip
 from bcamp.policy_info import JUMP, RECOVER, WALK
+from torch import Tensor
+
 from bcamp_training.behaviors import WALK_HEIGHT
 from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.policy import sequencer as seq
 from bcamp_training.settings import TaskSettings
+from bcamp_training.task import playback
 from bcamp_training.task.library import Library
 
 POOL = 4096  # of each kind
@@ -92,27 +93,7 @@ def _from_clip(
     """The first step of an episode is played with the clip's own torques, and the cue follows on from it."""
     qpos, qvel = clip.sample(times)
     qpos[:, :2] = 0
-    later, speed = clip.sample(times + CONTROL_DT / 2)
-    frames = np.round(times / clip.label.dt).astype(int)
-    torque, reached = clip.torque[frames], np.maximum.accumulate(clip.qpos[:, 2:3])[frames]
-    target = later[:, 7:] + (torque + settings.kd * speed[:, 6:]) / settings.kp
-    command = clip.label.command
-    plan = np.zeros((len(times), seq.STATE_SIZE))
-    plan[:, seq.VELOCITY] = command[:3]
-    plan[:, seq.PHASE] = (times + CONTROL_DT) / clip.duration % 1
-    steps = np.round(times / CONTROL_DT) + 1
-    seconds = rng.uniform(*settings.command_s, (len(times), 1))
-    if slot == WALK:
-        plan[:, seq.HEIGHT] = command[3] - WALK_HEIGHT
-    elif slot == JUMP:
-        plan[:, seq.JUMP_STEP], plan[:, seq.APEX] = np.minimum(steps, seq.JUMP_STEPS), command[3]
-        seconds = seconds / 3
-    else:
-        tilt = np.abs(kinematics.gravity(clip.qpos[[0, -1], 3:7])[:, 0])
-        way = np.minimum(np.ceil(steps * CONTROL_DT / clip.duration * seq.RISE_STEPS), seq.RISE_STEPS)
-        descent = seq.RISE_STEPS * (tilt[0] > tilt[1])
-        plan[:, seq.POSE_STEP] = seq.RISE_STEPS if clip.label.cyclic else way + descent
-        plan[:, seq.POSE_SLOT] = slot
-    return _rows(
-        qpos, qvel, target.clip(robot.JOINT_LOWER, robot.JOINT_UPPER), plan, command, slot, seconds, reached
-    )
+    target, plan = playback.targets(clip, times, settings), playback.plan(clip, times + CONTROL_DT, slot)
+    seconds = rng.uniform(*settings.command_s, (len(times), 1)) / (3 if slot == JUMP else 1)
+    reached = np.maximum.accumulate(clip.qpos[:, 2:3])[playback.frames(clip, times)]
+    return _rows(qpos, qvel, target, plan, clip.label.command, slot, seconds, reached)
