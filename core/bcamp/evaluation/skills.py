@@ -22,12 +22,20 @@ BIPED_COMMANDS = [(0.3, 0, 0), (-0.3, 0, 0), (0, 0, 0.5), (0, 0, -0.5)]
 WEAK_MOTORS: dict[str, Any] = {"full_torque_speed": 0.0, "battery": 0.9, "battery_sag": 0.15}
 
 
+def _shortfall(frame: np.ndarray) -> str:
+    if frame[engine.FOOT_CONTACTS][:2].any():
+        return "a front foot down"
+    if truth.limb_down(frame):
+        return "kneeling"
+    return "too low" if frame[2] <= metrics.UPRIGHT_HEIGHT else "leaning"
+
+
 def rear_up(rig: Rig) -> tuple[float, Trace]:
     """The time taken, which ends when the robot is upright for good."""
     trace = rig.run("biped", DONE_S)
     taken = truth.reached(truth.upright(trace.frames))
     if taken is None:
-        raise Failure(f"not upright within {DONE_S:g} s")
+        raise Failure(f"not upright within {DONE_S:g} s: {_shortfall(trace.frames[-1])}")
     return taken, trace
 
 
@@ -35,8 +43,7 @@ def stay_up(rig: Rig, seconds: float, velocity: Sequence[float] = STILL) -> Trac
     trace = rig.run("biped", seconds, velocity, until=lambda frame: frame[2] < metrics.UPRIGHT_HEIGHT)
     lost = trace.frames[~truth.upright(trace.frames)]
     if len(lost):
-        low = lost[0, 2] <= metrics.UPRIGHT_HEIGHT
-        raise Failure("sank" if low else "touched down" if truth.limb_down(lost[0]) else "leaned too far")
+        raise Failure(f"did not stay upright: {_shortfall(lost[0])}")
     return trace
 
 

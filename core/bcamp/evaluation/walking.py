@@ -51,7 +51,7 @@ top_speed = Experiment(
     WALK,
     lambda _: np.arange(1.5, 5.1, 0.25).tolist(),
     _sprint,
-    lambda results: [measure("top_speed", "m/s", results, max, strict=False)],
+    lambda results: [measure("top_speed", "m/s", results, max, strict=False), rate("sprints", results)],
 )
 
 
@@ -90,6 +90,8 @@ def _hardest_kick(results: list[Result]) -> Iterator[Figure]:
             break
         survived = float(size)
     yield Figure("kick_survived", "m/s", survived, len(results))
+    if survived < KICKS[-1]:
+        yield rate("next_harder_kick", [result for result in results if result["case"][0] == size])
 
 
 kicks = Experiment(WALK, lambda _: [(size, way) for size in KICKS for way in range(8)], _kick, _hardest_kick)

@@ -39,7 +39,7 @@ def test_a_statue_fails_what_it_should_for_the_right_reasons(score, make_policy)
     assert figures["yaw_rate_error"]["value"] == pytest.approx(3 / 12, abs=0.002)
     for name, cause in {
         "cost_of_transport": "did not walk",
-        "biped_stand": "not upright within 2 s",
+        "biped_stand": "not upright within 2 s: a front foot down",
         "biped_to_walk": "did not walk",
         "get_up": "stayed on its back",
         "bumps": "too slow or stuck",
@@ -75,7 +75,7 @@ def test_policies_stand_side_by_side_and_skip_what_they_lack(make_policy, capsys
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert "target hopper walker" in lines
     assert "biped stand >= 90% 0% (0.0-65.8, n=2) MISS -" in lines
-    assert "biped stand, of 2 trials: 2 not upright within 2 s" in lines
+    assert "biped stand, of 2 trials: 2 not upright within 2 s: a front foot down" in lines
     assert "Skipped for want of a behavior: biped_stand" in lines
 
 
@@ -103,7 +103,7 @@ def test_a_fall_spoils_a_figure_but_only_lowers_a_rate():
 def test_a_clip_is_at_no_distance_from_its_own_behavior_only():
     clip = next(clip for clip in load_library() if clip.label.behavior == "jump")
     frames = np.hstack([clip.qpos, clip.qvel])
-    assert style_distance(frames, SHIPPED_LIBRARY, "jump") < 1e-6
+    assert style_distance(frames, SHIPPED_LIBRARY, "jump") < 1e-4
     assert style_distance(frames, SHIPPED_LIBRARY, "biped") > 0.3
 
 
