@@ -91,7 +91,7 @@ def _run_all(queue: list[Job], jobs: int) -> Iterator[Result]:
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        yield from pool.map(_run, queue, chunksize=2)
+        yield from pool.map(_run, queue)
     finally:
         pool.shutdown(cancel_futures=True)
 

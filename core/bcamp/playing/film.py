@@ -24,7 +24,7 @@ class Format(NamedTuple):
 _PALETTE = "split[a][b];[a]palettegen=max_colors=48[p];[b][p]paletteuse=dither=none"
 FORMATS = {
     ".mp4": Format((960, 540), 25, "-pix_fmt yuv420p -crf 20 -movflags +faststart"),
-    ".gif": Format((432, 270), 100 / 7, f"-filter_complex {_PALETTE}"),  # a GIF's delays are in hundredths
+    ".gif": Format((480, 300), 100 / 6, f"-filter_complex {_PALETTE}"),  # a GIF's delays are in hundredths
     ".png": Format((320, 280), 1, f"-vf tile={SHEET_COLUMNS}x{{rows}}:padding=2 -frames:v 1"),
 }
 
