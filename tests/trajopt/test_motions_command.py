@@ -51,7 +51,7 @@ def test_export_and_import_with_a_report(capsys):
     assert main(["motions", "shipped", "--only", "jump_h0.6", "--export-amp", "amp"]) == 0
     path = Path("amp/jump_h0.6.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"FrameDuration": 0.01}))
-    assert main(["motions", str(path), "--behavior", "jump", "--out", "fast.npz"]) == 0
+    assert main(["motions", str(path), "--behavior", "Jump", "--out", "fast.npz"]) == 0
     assert "beyond the A1: FR_calf_joint: speed" in capsys.readouterr().out
     assert load_library(Path("fast.npz"))[0].label.command[3] == pytest.approx(0.6, abs=1e-3)
     assert main(["motions", str(path), "--export-amp", "amp"]) == 2
@@ -64,6 +64,7 @@ def test_export_and_import_with_a_report(capsys):
         (["missing.yaml"], "missing.yaml: No such file"),
         (["shiped"], "the word `shipped`"),
         ([HANDSTAND, HANDSTAND], "2 clips are named handstand_up"),
+        (["--behavior", "walk."], "invalid behavior_name"),
         (["--only", "gallop"], "no clip's name"),
         (["--out", "motion.yaml"], "ends in .npz"),
     ],

@@ -26,7 +26,7 @@ from bcamp.files import write_atomically
 from bcamp.motion import SHIPPED_LIBRARY, Clip, load_library, save_library
 
 from bcamp_trajopt import amp, builtin, limits, optimise
-from bcamp_trajopt.language import Motion, read_motion_file
+from bcamp_trajopt.language import Motion, behavior_name, read_motion_file
 
 Task = tuple[Motion, str]
 
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sources", nargs="*", metavar="SOURCE")
     add("--out", type=Path, metavar="FILE.npz", help="save the library; without this, nothing is saved")
     add("--only", metavar="PATTERN", default="*", help="keep the clips whose name or behavior matches")
-    add("--behavior", default="walk", help="the behavior of AMP clips (default: walk)")
+    add("--behavior", type=behavior_name, default="walk", help="that of AMP clips (default: walk)")
     add("--preview", type=Path, metavar="FOLDER", help="plot and film the new clips, or all if none is new")
     add("--export-amp", type=Path, metavar="FOLDER", help="write each clip as Isaac Gym AMP JSON")
     add("--jobs", type=int, default=os.cpu_count() or 1, help="cores to solve on (default: all)")

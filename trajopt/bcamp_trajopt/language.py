@@ -1,5 +1,6 @@
 """The records in which a motion is described, by a user's file or by `builtin`. Units are m, rad and s."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -36,7 +37,13 @@ def _reachable(angles: tuple[float, float, float]) -> tuple[float, float, float]
     return angles
 
 
-Name = Annotated[str, Field(pattern=r"^\w[\w. -]*$", max_length=64, coerce_numbers_to_str=True)]
+def behavior_name(text: str) -> str:
+    """In lower case, so that clips for `Walk` join those of `walk`."""
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,63}", name := text.strip().lower()):
+        raise ValueError("a behavior's name is one word of letters, digits, _ and -")
+    return name
+
+
 Height = Annotated[float, Field(ge=0.05, le=2)]
 Turn = Annotated[float, Field(ge=-7, le=7)]
 Speed = Annotated[float, Field(ge=-10, le=10)]
@@ -85,7 +92,7 @@ class Pose(Record):
 
 
 class Motion(Record):
-    name: Name
+    name: str = Field(min_length=1, max_length=64, coerce_numbers_to_str=True)
     weight: float = Field(default=1, gt=0)
     cyclic: bool = False
     velocity: tuple[Speed, Speed, Speed] = (0, 0, 0)  # forward, leftward, yaw rate
@@ -131,7 +138,7 @@ class Motion(Record):
 
 class MotionFile(Record):
     format: int = FORMAT
-    behavior: Name
+    behavior: Annotated[str, AfterValidator(behavior_name)]
     motions: tuple[Motion, ...] = Field(min_length=1, max_length=MAX_MOTIONS)
 
 
