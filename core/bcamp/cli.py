@@ -19,6 +19,7 @@ COMMANDS = {
     "experiment motions": ("bcamp_trajopt.experiment", "the paper's 4.1: the optimised jump and rear-up"),
     "train": ("bcamp_training.commands.train", "train a policy"),
     "export": ("bcamp_training.commands.export", "turn a checkpoint into a policy file"),
+    "bench train": ("bcamp_training.bench.command", "time training beside bare physics and rsl_rl"),
     "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
     "play": ("bcamp.commands.play", "drive a policy in a window or into a video"),
     "sim": ("bcamp.commands.sim", "serve a simulated A1 on the robot's UDP protocol"),
