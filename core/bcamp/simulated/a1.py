@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 
+from bcamp.metrics import positive_power
 from bcamp.physics import Conditions, MujocoEngine, Terrain, engine
 from bcamp.safety.sensors import tilt
 from bcamp.simulated.client import Faults, Truth
@@ -35,7 +36,7 @@ class SimulatedA1:
         self.faults = Faults()
         self.temperature = np.full(12, AMBIENT)
         self.command, self.commands = DAMPING, 0
-        self._damping_since = 0.0
+        self._damping_since = self._work = 0.0
         self._packet = b""
         self._dropped = np.zeros(12, bool)  # until the robot is restarted
         self._tick = 0
@@ -68,6 +69,7 @@ class SimulatedA1:
         faults = self.faults
         self._lift()
         self.engine.step()
+        self._work += engine.DT * positive_power(self.engine.frame[engine.TORQUE], self.engine.qvel[6:])
         if self.engine.steps % 5 == 0:
             self._heat(5 * engine.DT)
         if not faults.frozen_tick:
@@ -99,6 +101,7 @@ class SimulatedA1:
             damping=self.damping,
             damping_since=self._damping_since,
             commands=self.commands,
+            work=float(self._work),
         )
 
     def _drive(self) -> None:

@@ -59,6 +59,7 @@ class Truth:
     damping: bool  # the command in force has no stiffness
     damping_since: float  # the simulated time at which that last changed
     commands: int  # how many have arrived intact
+    work: float  # J of positive mechanical work so far
 
 
 class SimClient:

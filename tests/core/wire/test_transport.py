@@ -59,6 +59,7 @@ def test_the_robot_stands_and_holds_its_last_command(transport, server):
     for _ in range(700):
         server.a1.step()
     assert server.a1.truth().position[2] > 0.25
+    assert 20 < server.a1.truth().work < 150  # lifting the robot alone takes 20 J
 
 
 def test_the_bytes_sent_are_the_codecs_and_nothing_wraps(transport, server):
