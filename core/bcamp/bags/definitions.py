@@ -30,7 +30,7 @@ BUILT_IN = {
     "bcamp_msgs/PolicyInfo": "string name; string sha256; float64 control_dt; Behavior[] behaviors",
     "bcamp_msgs/GroundTruth": f"""{_HEADER}; float64 time; float64[3] position; float64[4] quat_wxyz
         float64[3] velocity; float64[3] gyro; float64[12] joint_pos; float64[12] torque
-        bool[4] foot_contact; bool trunk_contact""",
+        bool[4] foot_contact; bool trunk_contact; float64 work""",
     "bcamp_msgs/JointTargets": f"""{_HEADER}; uint64 seq; uint32 source; string[12] names
         float32[12] positions; float32[12] kp; float32[12] kd; int32 behavior; bool settled; bool neutral
         bool leaving; float32[4] command; float32[4] estimate""",

@@ -1,6 +1,5 @@
 """A bag's robot topics as columns, with a count of everything else and an account of any damage."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +42,7 @@ TOPICS = {
     "bcamp_msgs/GroundTruth": (
         "ground_truth",
         f"""{_STAMP} time position:3 quat_wxyz:4 velocity:3 gyro:3 joint_pos:12 torque:12 foot_contact:4
-        trunk_contact""",
+        trunk_contact work""",
     ),
     "bcamp_msgs/Status": ("status", f"{_STAMP} mode behavior behavior_name fault"),
     "bcamp_msgs/PolicyInfo": ("policy_info", "name sha256 control_dt behaviors.name:0 behaviors.id:0"),
@@ -147,7 +146,9 @@ class _Collector:
         except ValueError as error:
             self._foreign[topic] = f"{topic.name} has a definition that this bcamp cannot read: {error}"
             return
-        columns = {re.sub(r"^twist\.(?!twist)", "", path): column for path, column in columns.items()}
+        columns = {
+            path.removeprefix("twist." * (role == "cmd_vel")): column for path, column in columns.items()
+        }
         stamp = batch.times_ns / 1e9
         if "header.stamp.sec" in columns:
             given = columns.pop("header.stamp.sec") + columns.pop("header.stamp.nanosec") / 1e9

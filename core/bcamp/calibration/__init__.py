@@ -1,0 +1,1 @@
+"""Fitting a robot file to a recording. docs/calibration.md gives the method."""

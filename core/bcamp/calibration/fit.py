@@ -1,0 +1,92 @@
+"""Robust Gauss-Newton over the robot's 15 unknowns and six for the start of each clip."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import tqdm
+
+from bcamp import metrics
+from bcamp.calibration import shooting
+from bcamp.calibration.clips import Clip
+from bcamp.physics import Conditions, MujocoEngine
+
+ROUNDS, STEPS = 4, 3  # Jacobians, which are nearly all of the cost; steps taken with each
+SIZES = [1, 1, 1, 12]
+# delay, motor strength, joint friction, joint offsets. Differences are wide, to see past single contacts.
+DIFFERENCE = np.repeat([0.001, 0.03, 0.06, 0.008], SIZES)
+LONGEST_STEP = np.repeat([0.005, 0.1, 0.2, 0.03], SIZES)
+LOWEST, HIGHEST = np.repeat([0, 0.4, 0, -0.3], SIZES), np.repeat([0.05, 1.8, 2.5, 0.3], SIZES)
+# The standard deviations of a clip's start: height, roll, pitch, velocity
+START_SPREAD = np.array([0.002, 0.006, 0.006, 0.08, 0.08, 0.08])
+OUTLIER = 2.5  # standard deviations at which a residual has half its weight
+
+
+@dataclass(frozen=True)
+class Fit:
+    values: np.ndarray
+    errors: np.ndarray  # standard errors, from the scatter between clips
+    rms_before: float  # rad, of the joint angles
+    rms_after: float
+
+
+def named(values: np.ndarray) -> dict[str, float | tuple[float, ...]]:
+    delay, strength, friction, *offsets = values.tolist()
+    return {
+        "delay": delay,
+        "motor_strength": strength,
+        "joint_friction": friction,
+        "joint_offsets": tuple(offsets),
+    }
+
+
+def fit(clips: list[Clip], known: Conditions) -> Fit:
+    engine = MujocoEngine(known)
+    values = np.array([known.delay, known.motor_strength, known.joint_friction, *known.joint_offsets])
+    starts = np.zeros((len(clips), len(START_SPREAD)))  # in units of START_SPREAD
+    passes = 1 + ROUNDS * (len(values) + len(START_SPREAD) + STEPS)
+    with tqdm(desc="fitting", total=passes, leave=False, disable=None) as bar:
+
+        def simulate(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+            guess = known.model_copy(update=named(values))
+            pairs = zip(clips, starts * START_SPREAD, strict=True)
+            bar.update()
+            return np.array([shooting.residuals(engine, clip, guess, start) for clip, start in pairs])
+
+        first = residual = simulate(values, starts)
+        for number in range(ROUNDS):
+            sign = (-1) ** number  # one-sided differences from alternate sides, so that their errors cancel
+            signs = np.where(values < LOWEST + DIFFERENCE, 1, sign)
+            by_value = [
+                (simulate(values + side * change, starts) - residual) * side
+                for side, change in zip(signs, np.diag(DIFFERENCE), strict=True)
+            ]
+            by_start = [
+                (simulate(values, starts + sign * 0.5 * each) - residual) * sign / 0.5 for each in np.eye(6)
+            ]
+            jacobians = np.stack(by_value, -1), np.stack(by_start, -1)
+            for _ in range(STEPS):
+                change, start_change, errors = _step(residual, *jacobians, starts)
+                share = 1 / max(1, np.abs(change * DIFFERENCE / LONGEST_STEP).max())
+                values = np.clip(values + share * change * DIFFERENCE, LOWEST, HIGHEST)
+                starts = starts + 0.7 * start_change  # a clip's contacts are far from linear
+                residual = simulate(values, starts)
+    before, after = (metrics.rms(each[..., shooting.ANGLES]) for each in (first, residual))
+    return Fit(values, errors * DIFFERENCE, before, after)
+
+
+def _step(
+    residual: np.ndarray, by_value: np.ndarray, by_start: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The changes of values and of starts, and the values' errors. Starts are eliminated clip by clip."""
+    spread = 1.48 * np.median(np.abs(residual), (0, 1)) + 1e-4
+    weight = (1 / spread / np.hypot(1, residual / spread / OUTLIER)).reshape(len(residual), -1, 1)
+    r, a, b = (
+        weight * each.reshape(*weight.shape[:2], -1) for each in (residual[..., None], by_value, by_start)
+    )
+    at, bt = a.swapaxes(1, 2), b.swapaxes(1, 2)
+    inner = np.linalg.inv(bt @ b + np.eye(b.shape[-1]))
+    follows, own = inner @ bt @ a, inner @ (bt @ r + starts[..., None])
+    inverse = np.linalg.inv((at @ a - at @ b @ follows).sum(0) + 1e-3 * np.eye(a.shape[-1]))
+    votes = -(inverse @ (at @ r - at @ b @ own))[..., 0]
+    change = votes.sum(0)
+    return change, -own[..., 0] - follows @ change, votes.std(0, ddof=1) * np.sqrt(len(votes))
