@@ -68,8 +68,9 @@ def save_library(path: Path, clips: Sequence[Clip]) -> None:
 
 
 def load_library(path: Path = SHIPPED_LIBRARY) -> list[Clip]:
+    file = path.open("rb")
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with file, np.lib.npyio.NpzFile(file) as archive:
             if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:  # type: ignore[union-attr]
                 raise UserError(f"{path}: unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
             header = json.loads(str(archive["header"]))
@@ -79,7 +80,7 @@ def load_library(path: Path = SHIPPED_LIBRARY) -> list[Clip]:
                 Clip(validate(Label, label, path), *(archive[f"{i}/{key}"].astype(float) for key in _WIDTHS))
                 for i, label in enumerate(header["clips"])
             ]
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError):
         raise UserError(f"{path}: damaged, or not a motion library; `bcamp motions` builds one") from None
     for clip in clips:
         for key, width in _WIDTHS.items():
