@@ -67,13 +67,13 @@ _FULL_MUJOCO: dict[str, Target] = {
     **{f"{name}_{what}": ("<=", 0) for name in _ON_FEET for what in ("knee_contact", "self_collision")},
     **{f"{name}_on_stops": ("<=", 0.01) for name in _ON_FEET},
 }
-# The best PyBullet figure among three published A1 walking policies, and 90% for every rate.
+# The best PyBullet figures of three published A1 walking policies, and 90% for every rate.
 _FULL_PYBULLET: dict[str, Target] = {
-    "speed_error": ("<", 0.047),
-    "yaw_rate_error": ("<", 0.041),
+    "speed_error": ("<", 0.036),
+    "yaw_rate_error": ("<", 0.036),
     "top_speed": (">", 3.56),
-    "cost_of_transport": ("<", 0.43),
-    "kick_survived": (">", 2.0),
+    "cost_of_transport": ("<", 0.425),
+    "kick_survived": (">", 2.5),
     **dict.fromkeys(_RATES, (">=", 0.9)),
 }
 
