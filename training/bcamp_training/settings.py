@@ -72,7 +72,7 @@ class Rewards(Record):
     stance: Weight = 0.7
     apex: Weight = 5.0
     tuck: Weight = 1.5
-    rise: Weight = 2.0
+    rise: Weight = 3.0
     righting: Weight = 3.0
     paper_velocity: Weight = 0
     paper_yaw_rate: Weight = 0
@@ -147,6 +147,14 @@ class Settings(Record):
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = TaskSettings()
     learner: LearnerSettings = LearnerSettings()
+
+    @model_validator(mode="after")
+    def _enough_samples(self) -> "Settings":
+        if self.learner.minibatches > self.envs * self.learner.horizon:
+            raise ValueError(
+                "learner.minibatches is more than the envs x learner.horizon samples to share out"
+            )
+        return self
 
 
 PRESETS = Path(__file__).parent / "presets"

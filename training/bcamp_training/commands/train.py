@@ -21,7 +21,7 @@ from pathlib import Path
 import yaml
 from bcamp.errors import UserError
 
-from bcamp_training import checkpoint, hardware, settings
+from bcamp_training import checkpoint, hardware, own_robot, settings
 from bcamp_training.export import export
 from bcamp_training.learning import ranks
 from bcamp_training.trainer import LAST, Run
@@ -36,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--settings", type=Path, metavar="FILE", help="YAML file of settings to change")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
+    parser.add_argument(
+        "--robot", type=Path, metavar="FILE", help="train for this robot (see `bcamp calibrate`)"
+    )
     for name in ("seed", "steps", "envs"):
         parser.add_argument(f"--{name}", help=f"short for --set {name}=...")
     parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder (default: runs/DATE-TIME)")
@@ -52,6 +55,8 @@ def run(args: argparse.Namespace) -> None:
     chosen = settings.change(
         start.settings if start else settings.preset(args.preset), args.settings, args.set + short
     )
+    if args.robot:
+        chosen = own_robot.fit(chosen, args.robot)
     if args.show:
         print(
             yaml.safe_dump(chosen.model_dump(mode="json"), sort_keys=False, default_flow_style=None), end=""

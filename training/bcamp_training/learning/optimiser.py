@@ -13,18 +13,21 @@ class Optimiser:
 
     def __init__(self, parameters: Iterable[nn.Parameter], rate: float, weight_decay: float = 0) -> None:
         self.parameters = list(parameters)
-        self.adam = torch.optim.Adam(self.parameters, rate, weight_decay=weight_decay, fused=True)
-        self.skipped = torch.zeros((), device=self.parameters[0].device)
+        self.skipped = self.parameters[0].new_zeros(())
+        self._rate = self.skipped.new_tensor(rate)  # a tensor, so that a recorded CUDA graph sees it change
+        self.adam = torch.optim.Adam(
+            self.parameters, self._rate, weight_decay=weight_decay, fused=True, capturable=self._rate.is_cuda
+        )
 
     @property
     def rate(self) -> float:
-        return self.adam.param_groups[0]["lr"]
+        return float(self._rate)
 
     @rate.setter
     def rate(self, value: float) -> None:
-        self.adam.param_groups[0]["lr"] = value
+        self._rate.fill_(value)
 
-    def descend(self, loss: Tensor) -> None:
+    def descend(self, loss: Tensor) -> Tensor:
         self.adam.zero_grad()
         loss.backward()
         ranks.share_gradients(self.parameters)
@@ -34,6 +37,7 @@ class Optimiser:
         self.adam.grad_scale = norm.clamp(min=1)  # type: ignore[attr-defined]
         self.adam.step()
         self.skipped += bad
+        return loss.detach()
 
     def moments(self) -> list[Tensor]:
         """Adam's second moments, halved in size. The first moments fade in ten steps and are not kept."""

@@ -12,6 +12,7 @@ from bcamp_training.learning.interface import Environment
 from bcamp_training.learning.networks import VALUE, Actor, Mlp
 from bcamp_training.learning.optimiser import Optimiser
 from bcamp_training.learning.prior import MotionPrior, References, style_reward
+from bcamp_training.learning.replay import Replay
 from bcamp_training.learning.settings import LearnerSettings
 
 
@@ -72,6 +73,10 @@ class Learner:
             has_bfloat16(device) if settings.precision == "auto" else settings.precision == "bfloat16"
         )
         self._figure_names: list[str] = []
+        self._one_hot = torch.eye(len(env.spaces.groups), device=device)
+        if device.type == "cuda" and ranks.count() == 1:
+            for name in ("_act", "_improve_actor", "_fit_critic", "_fit_estimator"):
+                setattr(self, name, Replay(getattr(self, name)))
 
     def clone(self, observation: Tensor, action: Tensor) -> None:
         """Fit the actor to given actions, whatever the estimate."""
@@ -89,13 +94,10 @@ class Learner:
 
     @torch.no_grad()
     def collect(self) -> Rollout:
-        steps, std = [], self.actor.spread().exp()
+        steps = []
         for _ in range(self.settings.horizon):
             seen = self.env.observation
-            with self._autocast():
-                inputs = self.actor.inputs(seen.actor)
-                mean = self.actor.mean(inputs)
-            action = mean + std[seen.group] * torch.randn_like(mean)
+            inputs, mean, action = self._act(seen.actor, seen.group)
             *outcome, figures = self.env.step(action)
             steps.append((inputs, *seen[1:], mean, action, *outcome, torch.stack([*figures.values()], 1)))
         self._figure_names = list(figures)
@@ -104,9 +106,7 @@ class Learner:
     def learn(self, batch: Rollout, progress: float) -> dict[str, float]:
         settings, robots = self.settings, len(self.env.observation.group)
         pace, min_std = (a + (b - a) * progress for a, b in (settings.pace, settings.min_std))
-        members = (
-            nn.functional.one_hot(batch.group, len(self.env.spaces.groups)) * (~batch.cut[:, None]).float()
-        )
+        members = self._one_hot[batch.group] * (~batch.cut[:, None]).float()
         with torch.no_grad(), self._autocast():
             value = self.critic(torch.cat([batch.critic, self.env.observation.critic])).view(-1, robots)
             style = torch.zeros_like(batch.reward)
@@ -135,36 +135,63 @@ class Learner:
     def _optimise(
         self, batch: Rollout, advantage: Tensor, returns: Tensor, target_kl: float
     ) -> dict[str, Tensor]:
-        settings, actor, losses = self.settings, self.actor, {}
-        old_log_std = actor.spread().detach()[batch.group]
-        old_density = _log_density(batch.action, batch.mean, old_log_std)
-        groups = nn.functional.one_hot(batch.group, len(actor.log_std)).float()
+        settings, losses = self.settings, {}
+        log_std = self.actor.spread().detach()[batch.group]
+        columns = [
+            batch.action,
+            batch.mean,
+            _log_density(batch.action, batch.mean, log_std)[:, None],
+            advantage[:, None],
+        ]
+        taken, size = torch.cat(columns, 1), len(returns) // settings.minibatches
         for epoch in range(settings.epochs):
-            for rows in torch.randperm(len(returns), device=self.device).chunk(settings.minibatches):
+            for rows in torch.randperm(len(returns), device=self.device)[: size * settings.minibatches].split(
+                size
+            ):
                 inputs = batch.inputs.index_select(0, rows)
-                with self._autocast():
-                    mean, value = actor.mean(inputs), self.critic(batch.critic.index_select(0, rows))
-                log_std = groups[rows] @ actor.spread()
-                ratio = (_log_density(batch.action[rows], mean, log_std) - old_density[rows]).exp()
-                objective = clipped_objective(ratio, advantage[rows], settings.clip)
-                self.optimisers["actor"].descend(-objective - settings.entropy * log_std.sum(1).mean())
-                losses["critic"] = nn.functional.mse_loss(value[:, 0], returns[rows])
-                self.optimisers["critic"].descend(losses["critic"])
-                if actor.estimator and epoch == settings.epochs - 1:
-                    with self._autocast():
-                        estimate = actor.estimator(inputs[:, : len(self.env.spaces.actor)])
-                    losses["estimator"] = nn.functional.smooth_l1_loss(estimate, batch.truth[rows], beta=0.1)
-                    self.optimisers["estimator"].descend(losses["estimator"])
-        shift = (mean.detach() - batch.mean[rows]) * (-old_log_std[rows]).exp()
-        losses["kl"] = ranks.mean(0.5 * shift.square().sum(1).mean())
-        kl, optimiser = float(losses["kl"]), self.optimisers["actor"]
+                (losses["kl"],) = self._improve_actor(inputs, batch.group[rows], taken.index_select(0, rows))
+                (losses["critic"],) = self._fit_critic(batch.critic.index_select(0, rows), returns[rows])
+                if self.actor.estimator and epoch == settings.epochs - 1:
+                    (losses["estimator"],) = self._fit_estimator(inputs, batch.truth[rows])
+        kl, optimiser = float(ranks.mean(losses["kl"])), self.optimisers["actor"]
         if target_kl and math.isfinite(kl):
             change = min(max((target_kl / max(kl, 1e-9)) ** 0.3, 0.5), 1.2)
             optimiser.rate = min(max(optimiser.rate * change, 1e-6), 3e-3)
         return losses
 
+    def _act(self, observation: Tensor, group: Tensor) -> tuple[Tensor, ...]:
+        with self._autocast():
+            inputs = self.actor.inputs(observation)
+            mean = self.actor.mean(inputs)
+        return inputs, mean, mean + self.actor.spread().exp()[group] * torch.randn_like(mean)
+
+    def _improve_actor(self, inputs: Tensor, group: Tensor, taken: Tensor) -> tuple[Tensor, ...]:
+        """Returns how far the mean has moved since the rollout, as a KL divergence."""
+        action, old_mean = taken[:, :-2].chunk(2, 1)
+        with self._autocast():
+            mean = self.actor.mean(inputs)
+        # A product, as the gradient of indexing is slow.
+        log_std = self._one_hot[group] @ self.actor.spread()
+        ratio = (_log_density(action, mean, log_std) - taken[:, -2]).exp()
+        objective = clipped_objective(ratio, taken[:, -1], self.settings.clip)
+        self.optimisers["actor"].descend(-objective - self.settings.entropy * log_std.sum(1).mean())
+        return (0.5 * ((mean - old_mean) / log_std.exp()).detach().square().sum(1).mean(),)
+
+    def _fit_critic(self, inputs: Tensor, returns: Tensor) -> tuple[Tensor, ...]:
+        with self._autocast():
+            value = self.critic(inputs)[:, 0]
+        return (self.optimisers["critic"].descend(nn.functional.mse_loss(value, returns)),)
+
+    def _fit_estimator(self, inputs: Tensor, truth: Tensor) -> tuple[Tensor, ...]:
+        assert self.actor.estimator
+        with self._autocast():
+            estimate = self.actor.estimator(inputs[:, : len(self.env.spaces.actor)])
+        return (
+            self.optimisers["estimator"].descend(nn.functional.smooth_l1_loss(estimate, truth, beta=0.1)),
+        )
+
     def _report(self, losses: dict[str, Tensor], members: Tensor, figures: Tensor) -> dict[str, float]:
-        report = {f"learner/{name}": float(value.detach()) for name, value in losses.items()}
+        report = {f"learner/{name}": float(value) for name, value in losses.items()}
         report["learner/actor_rate"] = self.optimisers["actor"].rate
         report["learner/skipped_updates"] = sum(float(o.skipped) for o in self.optimisers.values())
         counts = members.sum(0)[:, None]
@@ -177,7 +204,7 @@ class Learner:
         return report
 
     def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
 
     def state(self) -> dict[str, Any]:
         return {

@@ -40,9 +40,9 @@ class LearnerSettings(Record):
     entropy: Weight = 0.004
     learning_rate: Positive = 1e-3
     target_kl: Weight = 0.025  # the actor's step size follows it; 0 keeps the step size fixed
-    initial_std: Positive = 0.5
+    initial_std: Positive = 0.4
     # Both fall evenly from the first to the second value over the run.
-    min_std: tuple[Positive, Positive] = (0.3, 0.1)
+    min_std: tuple[Positive, Positive] = (0.22, 0.08)
     pace: tuple[Positive, Positive] = (1.0, 0.3)  # a factor on `target_kl` and the other networks' step size
     cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True

@@ -15,16 +15,16 @@ class CpuPhysics:
             actuator.nsample = int(robots.delay.max()) + 1
         model = spec.compile()
         self._device = device
-        self._batch = Batch(model, len(robots), torch.get_num_threads())
+        self.batch = Batch(model, len(robots), torch.get_num_threads())
         for name, values in varied_fields(model, robots).items():
-            self._batch.expand(name)[:] = values
-        self._batch.expand("actuator_delay")[:, :12] = robots.delay[:, None] * TIMESTEP
+            self.batch.expand(name)[:] = values
+        self.batch.expand("actuator_delay")[:, :12] = robots.delay[:, None] * TIMESTEP
         # Views of the simulator's own memory.
         self._qpos, self._qvel, self._ctrl, self._ground_pos, self._ground_quat, self._warm = (
-            self._batch.bind(name)
+            self.batch.bind(name)
             for name in ("qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat", "qacc_warmstart")
         )
-        self._time = self._batch.bind("time")
+        self._time = self.batch.bind("time")
         self._read()
 
     def set_state(self, qpos: Tensor, qvel: Tensor, changed: Tensor) -> None:
@@ -37,7 +37,7 @@ class CpuPhysics:
         self._ctrl[:, :12] = targets.cpu().numpy()
         self._ground_pos[:], self._ground_quat[:] = ground_pos.cpu().numpy(), ground_quat.cpu().numpy()
         expected = self._time + (SUBSTEPS - 0.5) * TIMESTEP
-        self._batch.step(nstep=SUBSTEPS)
+        self.batch.step(nstep=SUBSTEPS)
         self._read()
         # MuJoCo answers a divergence by silently resetting that simulation, and its clock with it.
         restarted = self._time < expected

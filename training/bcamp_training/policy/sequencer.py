@@ -113,7 +113,9 @@ class Sequencer(nn.Module):
 
         speed = effort(velocity)
         stepping = (speed > 0.01) & ~jumping & (holding | ~posing)
-        phase = phase + stepping.float() * CONTROL_DT * torch.where(posing, 2.5, 1.9 + 0.42 * speed)
+        phase = phase + (stepping | holding).float() * CONTROL_DT * torch.where(
+            posing, 2.5, 1.9 + 0.42 * speed
+        )
         phase = phase - phase.floor()
 
         risen = smoothstep(1 - (pose_step / RISE_STEPS - 1).abs())
@@ -127,8 +129,9 @@ class Sequencer(nn.Module):
 
     def encode(self, cue: Cue) -> Tensor:
         """The cue as a network input."""
-        # The stopped stride clock tells a symmetric policy that lies on its back which way to roll.
-        striding, jumping = (cue.stepping | (cue.slot == RECOVER)).float(), (cue.jump_step > 0).float()
+        # A symmetric policy needs the stride clock to pick a side: which foot to catch its balance with in
+        # a pose, and which way to roll off its back.
+        striding, jumping = (cue.stepping | (cue.slot > JUMP)).float(), (cue.jump_step > 0).float()
         stride, jump = 2 * math.pi * cue.phase, 2 * math.pi * cue.jump_step / JUMP_STEPS
         columns = [
             (cue.height - WALK_HEIGHT) * 10 - 2.75 * jumping,

@@ -33,6 +33,7 @@ from bcamp_training.task.sensors import Sensors
 from bcamp_training.task.terrain import Terrain
 
 REWARD_SCALE = 0.01  # keeps values near 1
+FOOT_SPEED = 6.0  # m/s; any more is the jump to a new start
 ERROR_RATE = 0.1  # of the running mean of the velocity error
 _TERMS = vars(rewards) | vars(paper_rewards) | vars(penalties)
 _TRAITS = ("friction", "payload", "strength", "no_load_speed", "back_emf", "delay", "armature")
@@ -85,6 +86,8 @@ class A1Environment:
         self.terrain = Terrain(self.rough, settings.variation)
         self.jumps = Jumps(self.terrain)
         self.operator = Operator(settings, self.observer.sequencer, self.rough)
+        # Each robot always starts in one behavior, so one that ends episodes early still gets its share of steps.
+        self.home = self.operator.choose(torch.rand_like(place))
         self.sensors = Sensors(count, settings.variation, device)
         self.rewards = {name: weight for name, weight in settings.rewards if weight and name != "style"}
         self.penalties = {name: weight for name, weight in settings.penalties if weight}
@@ -119,10 +122,8 @@ class A1Environment:
         """Restart the episodes that have ended, kick, and work out what the motors and the feet will meet."""
         settings, ended, rows = self.settings, self.ended, self.ended[:, None]
         dice = torch.rand_like(self.remaining_s)
-        kind = torch.where((dice < settings.clip_starts) & ~self.rough, starts.FROM_CLIP, starts.STANDING)
-        start = self.starts.draw(
-            torch.where(self.recovers | (dice > 1 - settings.fallen_starts), starts.FALLEN, kind)
-        )
+        from_clip, fallen = dice < settings.clip_starts, dice > 1 - settings.fallen_starts
+        start = self.starts.draw(self.home, from_clip & ~self.rough, fallen | self.recovers)
         self.terrain.restart(ended, self.difficulty)
         self.jumps.restart(ended, start.reached)
         self.operator.assign(ended, start.slot, start.command, start.seconds)
@@ -138,7 +139,8 @@ class A1Environment:
         target = torch.where(rows, start.target, self.observer.targets(action, self.origin))
         # Dry friction as a shift of the target: in the solver it would cost a quarter of the speed.
         drive = target - self.sensors.joint_offset - self.joint_friction * (2 * qvel[:, 6:]).tanh() / self.kp
-        midway = (self.body.feet + self.body.foot_velocity * CONTROL_DT / 2)[..., :2] * ~rows[..., None]
+        stride = self.body.foot_velocity.clamp(-FOOT_SPEED, FOOT_SPEED) * CONTROL_DT
+        midway = (self.body.feet + stride / 2)[..., :2] * ~rows[..., None]
         return qpos, qvel, ended | (kick[:, 0] != 0), target, drive, self.terrain.planes(midway)
 
     def _assess(self, action: Tensor, target: Tensor, qpos: Tensor, qvel: Tensor) -> Outcome:
@@ -150,8 +152,6 @@ class A1Environment:
             torch.where(diverged[:, None], 0.0, qvel),
         )
         self.body = measure(qpos, qvel, self.terrain, before)
-        # A restart is not a motion.
-        self.body = self.body._replace(foot_velocity=self.body.foot_velocity * ~restarted[:, None, None])
         moment = self._moment(action, target, before, restarted)
 
         earned = {name: _TERMS[name](moment) for name in self.rewards}

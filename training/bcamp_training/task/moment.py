@@ -36,8 +36,13 @@ class Moment:
         self.lean = (body.down - wanted_down).norm(dim=1)  # about the angle, rad
         # Standing is only paid for once a fallen robot is nearly the right way up.
         self.standing = torch.where(self.recovering, ((0.9 - self.lean) / 0.5).clamp(0, 1), 1.0)
+        # Likewise in a pose, or staying on four feet would pay.
+        self.standing = self.standing * torch.where(self.posing, (1.25 - self.lean / 0.6).clamp(0, 1), 1.0)
         # Running, jumping and getting up take effort, so it is charged for less there.
-        self.thrift = torch.where(self.jumping | (self.standing < 1), 0.15, self.speed.clamp(min=1) ** -1.5)
+        self.thrift = torch.where(
+            self.jumping | (self.recovering & (self.standing < 1)), 0.15, self.speed.clamp(min=1) ** -1.5
+        )
+        self.thrift = self.thrift * torch.where(self.shifting, 0.4, 1.0)
 
         flight = 2 * (2 * (cue.height - TAKE_OFF_HEIGHT).clamp(min=0) / robot.GRAVITY).sqrt()
         self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / 0.03 - 1)

@@ -24,6 +24,9 @@ class Operator:
         self.command = torch.zeros(len(rough), 4, device=rough.device)
         self.remaining_s = torch.zeros(len(rough), device=rough.device)
 
+    def choose(self, dice: Tensor) -> Tensor:
+        return torch.where(self.rough, WALK, (dice[:, None] > self._thresholds).sum(1))
+
     def assign(self, mask: Tensor, slot: Tensor, command: Tensor, seconds: Tensor) -> None:
         self.slot = torch.where(mask, slot, self.slot)
         self.command = torch.where(mask[:, None], command, self.command)
@@ -35,7 +38,7 @@ class Operator:
         due = self.remaining_s <= 0
         dice = torch.rand(len(due), 13, device=due.device)
         size, dropped, (choice, still, fast, length, same) = dice[:, :4], dice[:, 4:8], dice[:, 8:].unbind(1)
-        slot = torch.where(self.rough, WALK, (choice[:, None] > self._thresholds).sum(1))
+        slot = self.choose(choice)
         low, high = self.sequencer.low[slot], self.sequencer.high[slot]
         top = torch.where(
             (fast < 0.3) & ~self.rough, EASY_SPEED + difficulty * (high[:, 0] - EASY_SPEED), EASY_SPEED
@@ -65,7 +68,7 @@ class Operator:
         return due
 
     def kicks(self, slot: Tensor, difficulty: Tensor) -> Tensor:
-        """A step in horizontal velocity for each robot, nearly always zero. `slot` is the behavior under way."""
+        """A step in horizontal velocity for each robot, nearly always zero."""
         chance, size, angle = torch.rand(3, len(slot), device=slot.device)
         variation = self.settings.variation
         calm = (

@@ -24,7 +24,7 @@ def chatter(m: Moment) -> Tensor:
 
 
 def joint_stops(m: Moment) -> Tensor:
-    return (STOP_MARGIN - m.room).clamp(min=0).sum(1)
+    return (STOP_MARGIN - m.room).clamp(min=0).sum(1) * (0.25 + 0.75 * m.standing)
 
 
 def joint_speed(m: Moment) -> Tensor:

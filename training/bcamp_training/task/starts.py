@@ -1,4 +1,4 @@
-"""The states that episodes start from: standing, part-way through a clip, or fallen. Drawn once, as tables."""
+"""The states that episodes start from: standing, part-way through a clip, or fallen."""
 
 from typing import NamedTuple
 
@@ -6,19 +6,18 @@ import numpy as np
 import torch
 from bcamp import kinematics, robot
 from bcamp.motion import Clip
-from bcamp.policy_info import JUMP, RECOVER, WALK
+from bcamp.policy_info import JUMP, RECOVER, WALK, Behavior
 from torch import Tensor
 
-from bcamp_training.behaviors import WALK_HEIGHT
+from bcamp_training.behaviors import by_slot
 from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.policy import sequencer as seq
 from bcamp_training.settings import TaskSettings
 from bcamp_training.task import playback
 from bcamp_training.task.library import Library
 
-POOL = 4096  # of each kind
+POOL = 2048  # of each kind, for each behavior
 RECOVER_S = 4.0
-STANDING, FROM_CLIP, FALLEN = range(3)
 
 
 class Start(NamedTuple):
@@ -36,27 +35,29 @@ class Starts:
     def __init__(
         self, settings: TaskSettings, library: Library, rng: np.random.Generator, device: torch.device
     ) -> None:
-        shares = np.array(settings.shares()) * [bool(clips) for clips in library.clips]
-        clips = [
-            _from_clip(clip, times, slot, settings, rng)
-            for slot, count in enumerate(rng.multinomial(POOL, shares / shares.sum()) if shares.any() else ())
-            if count
-            for clip, times in library.draw(slot, count, rng)
-        ]
-        rows = [_standing(rng), *(clips or [_standing(rng)]), _fallen(settings, rng)]
+        rows = [_fallen(settings, rng)]
+        for slot, behavior in enumerate(by_slot(settings.skills)):
+            rows.append(_standing(behavior, slot, settings, rng))
+            drawn = library.draw(slot, POOL, rng) if library.clips[slot] else ()
+            rows += [_from_clip(clip, times, slot, settings, rng) for clip, times in drawn] or rows[-1:]
         self._table = torch.tensor(np.concatenate(rows), dtype=torch.float32, device=device)
 
-    def draw(self, kind: Tensor) -> Start:
-        rows = self._table[kind * POOL + torch.randint_like(kind, POOL)]
-        *parts, slot, seconds, reached = rows.split([19, 18, 12, seq.STATE_SIZE, 4, 1, 1, 1], 1)
-        return Start._make([*parts, slot[:, 0].long(), seconds[:, 0], reached[:, 0]])
+    def draw(self, slot: Tensor, from_clip: Tensor, fallen: Tensor) -> Start:
+        pool = (1 + 2 * slot + from_clip) * ~fallen
+        rows = self._table[pool * POOL + torch.randint_like(pool, POOL)]
+        qpos, qvel, target, plan, command, slot, seconds, reached = rows.split(
+            [19, 18, 12, seq.STATE_SIZE, 4, 1, 1, 1], 1
+        )
+        return Start(qpos, qvel, target, plan, command, slot[:, 0].long(), seconds[:, 0], reached[:, 0])
 
 
 def _rows(qpos: np.ndarray, *columns: np.ndarray | tuple[float, ...] | float) -> np.ndarray:
     return np.hstack([qpos, *(np.broadcast_to(c, (len(qpos), np.atleast_1d(c).shape[-1])) for c in columns)])
 
 
-def _resting(quat: np.ndarray, joints: np.ndarray, slot: int, seconds: np.ndarray | float) -> np.ndarray:
+def _resting(
+    quat: np.ndarray, joints: np.ndarray, command: np.ndarray, slot: int, seconds: np.ndarray | float
+) -> np.ndarray:
     """At rest, just clear of the ground."""
     quat = quat / np.linalg.norm(quat, axis=1, keepdims=True)
     up = -kinematics.gravity(quat)
@@ -64,16 +65,17 @@ def _resting(quat: np.ndarray, joints: np.ndarray, slot: int, seconds: np.ndarra
     height = np.maximum(robot.FOOT_RADIUS - lowest, np.abs(up) @ robot.TRUNK_SIZE / 2) + 0.005
     height += 0.03 * (slot == RECOVER)
     qpos = np.hstack([np.zeros((POOL, 2)), height[:, None], quat, joints])
-    return _rows(
-        qpos, np.zeros(18), joints, np.zeros(seq.STATE_SIZE), (0, 0, 0, WALK_HEIGHT), slot, seconds, 0
-    )
+    return _rows(qpos, np.zeros(18), joints, np.zeros(seq.STATE_SIZE), command, slot, seconds, 0)
 
 
-def _standing(rng: np.random.Generator) -> np.ndarray:
+def _standing(behavior: Behavior, slot: int, settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
     quat = np.hstack([np.ones((POOL, 1)), rng.normal(0, 0.015, (POOL, 3))])
-    crouch = rng.uniform(-0.05, 0.25, (POOL, 1)) * np.tile([0, 1, -2], 4)
-    joints = robot.STAND_POSE + crouch + rng.normal(0, 0.05, (POOL, 12))
-    return _resting(quat, joints, WALK, rng.uniform(-0.5, 1, (POOL, 1)))
+    crouch = rng.uniform(-0.05, 0.2, (POOL, 1)) * np.tile([0, 1, -2], 4)
+    joints = robot.STAND_POSE + crouch + rng.normal(0, 0.04, (POOL, 12))
+    command = rng.uniform(behavior.command_min, behavior.command_max, (POOL, 4)) * [0, 0, 0, 1]
+    # Nothing is learnt from a long wait for the first walking order.
+    seconds = rng.uniform(*((-0.5, 1) if slot == WALK else settings.command_s), (POOL, 1))
+    return _resting(quat, joints, command, slot, seconds)
 
 
 def _fallen(settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
@@ -84,7 +86,7 @@ def _fallen(settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
     wild = rng.uniform(robot.JOINT_LOWER, np.minimum(robot.JOINT_UPPER, 3.2), (POOL, 12))
     usual = np.tile([0, 1.1, -2.0], 4) + rng.uniform(-1, 1, (POOL, 1)) * np.tile([0, 0.3, -0.65], 4)
     joints = usual + rng.random((POOL, 1)) * (wild - usual)
-    return _resting(quat, joints, RECOVER, RECOVER_S if settings.recover_share else 0.0)
+    return _resting(quat, joints, np.zeros(4), RECOVER, RECOVER_S if settings.recover_share else 0.0)
 
 
 def _from_clip(
