@@ -11,7 +11,7 @@ from bcamp.evaluation.experiment import Experiment, Figure, Result, Setup, Trial
 from bcamp.evaluation.rig import Failure, Rig
 from bcamp.evaluation.trace import Trace
 from bcamp.physics import Terrain
-from bcamp.physics.engine import STANDING
+from bcamp.physics.engine import DT, STANDING
 from bcamp.policy import Policy
 
 JUMP = ("walk", "jump")
@@ -67,11 +67,11 @@ landing = Experiment(JUMP, range, _any_jump, _landings)
 
 @cache
 def _cue_distance(policy: Policy, setup: Setup) -> float:
-    """How far before the edge to cue, so that the apex is above it: speed times the time from cue to apex."""
+    """The run from cue to apex on flat ground, which an operator learns. It puts the apex above the edge."""
     rig = Trial(policy, setup, np.random.default_rng(0)).rig()
     rig.run("walk", 2, (STEP_SPEED, 0, 0))
     trace = jump_once(rig, STEP_SPEED, STEP_APEX)
-    return STEP_SPEED * float(trace.time[trace.height.argmax()])
+    return float(trace.velocity[: trace.height.argmax(), 0].sum() * DT)
 
 
 def _onto_step(trial: Trial, _: int) -> Result:

@@ -7,6 +7,7 @@ import pytest
 from bcamp.cli import main
 from bcamp.evaluation.experiment import Figure, Setup, Trial
 from bcamp.evaluation.manners import style_distance
+from bcamp.evaluation.rig import Rig
 from bcamp.evaluation.suites import SUITES, meets
 from bcamp.motion import SHIPPED_LIBRARY, load_library
 from bcamp.physics import Conditions
@@ -53,6 +54,42 @@ def test_a_statue_fails_what_it_should_for_the_right_reasons(score, make_policy)
     assert set(SUITES["full"].targets["mujoco"]) - set(figures) == {
         "top_speed", "kick_survived", "apex_error", "flight_time", "height_error",
     }  # fmt: skip
+
+
+@pytest.fixture
+def helping_hand(monkeypatch):
+    """Holds the trunk at a pose throughout one behavior, so that a statue can pass that behavior's trial."""
+
+    def hold(during, height, pitch):
+        run = Rig.run
+
+        def held(rig, behavior, *args, **options):
+            if behavior == during:
+                rig.engine.hold((0, 0, height), (np.cos(pitch / 2), 0, np.sin(pitch / 2), 0))
+            return run(rig, behavior, *args, **options)
+
+        monkeypatch.setattr(Rig, "run", held)
+
+    return hold
+
+
+def test_a_robot_held_upright_stands_but_rises_too_suddenly_and_does_not_walk(
+    score, make_policy, helping_hand
+):
+    pose = np.array([0, 0.8, -1.6] * 2 + [0, 2.2, -1.5, 0, 1.9, -1.5])
+    helping_hand("biped", 0.55, -1.4)
+    options = "--suite full --trials 1 --no-supervisor --only biped_stand,biped_walk"
+    figures = score(make_policy(pose=pose), *options.split())[0]["figures"]
+    assert figures["biped_stand"]["met"] and figures["biped_wander"]["value"] < 0.01
+    assert figures["rear_feet_split"]["value"] == pytest.approx(0.3 * 0.29, abs=0.03)  # angle times leg
+    assert figures["rise_in_time"]["failures"] == {"too sudden": 1}
+    assert figures["biped_walk"]["failures"] == {"off the command": 1}
+
+
+def test_a_robot_set_on_its_feet_has_got_up(score, make_policy, helping_hand):
+    helping_hand("recover", 0.29, 0)
+    figures = score(make_policy(), "--suite", "full", "--trials", 2, "--only", "get_up")[0]["figures"]
+    assert figures["get_up"]["met"] and 0 < figures["get_up_time"]["value"] < 1
 
 
 def test_a_hop_is_measured(score, make_policy):
