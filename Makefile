@@ -9,7 +9,7 @@ export ROS_INSTALL := $(BUILT_IN)/install
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-EXTRAS := gamepad,import,pybullet,trajopt,training,video
+EXTRAS := bags-bench,gamepad,import,mjx,pybullet,trajopt,training,video
 LOCKS := pyproject.toml $(wildcard requirements/*.txt)
 ROS_STAMP := $(ROS_FOLDER)/.made-for-$(ROS)$(ROS_DISTRO)
 # Python files are linked, not copied, so only these call for another build.
@@ -60,7 +60,7 @@ workspace: $(ROS_FOLDER)/.made-core $(ROS_INSTALL)/.made
 
 lock: .venv/.made-core
 	$(BIN)/python $(PIP) uv
-	scripts/lock $(ARGS)
+	EXTRAS=$(EXTRAS) scripts/lock $(ARGS)
 
 clean:
 	rm -rf .venv .venv-ros .venv-jazzy .venv-oldest ros2_ws/build ros2_ws/install ros2_ws/log

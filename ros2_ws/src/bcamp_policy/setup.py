@@ -1,6 +1,6 @@
 from setuptools import setup
 
-NODES = ("bridge", "ground_truth", "policy")
+NODES = ("bridge", "ground_truth", "policy", "recorder")
 
 setup(
     name="bcamp_policy",

@@ -9,3 +9,4 @@ float64[12] joint_pos    # rad
 float64[12] torque       # N m
 bool[4] foot_contact     # FR, FL, RR, RL
 bool trunk_contact
+float64 work             # J of positive mechanical work by the motors so far

@@ -7,13 +7,16 @@ example: python -m bcamp_policy.demo headless:=true policy:=runs/mine/policy.onn
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 from bcamp import metrics
+from bcamp.report import write_report
 from bcamp_msgs.msg import GroundTruth
 from bcamp_teleop.exits import one_line_errors
 from bcamp_teleop.teleop import WALKING_SPEED, YAW_RATE
@@ -21,6 +24,7 @@ from bcamp_teleop.teleop import WALKING_SPEED, YAW_RATE
 from bcamp_policy.rig import Rig, Stuck
 from bcamp_policy.settings import split_arguments
 
+BAGS = "runs/demo"
 RUNNING_SPEED = 3.0  # m/s
 SPEED_TOLERANCE = 0.15  # as a share of the command
 HEIGHT_TOLERANCE = 0.05  # m
@@ -138,6 +142,13 @@ class Scenario:
         return SimpleNamespace(**columns, height=columns["position"][:, 2])
 
 
+def _until_stuck(steps: Iterator[Step]) -> Iterator[Step]:
+    try:
+        yield from steps
+    except Stuck as reason:
+        yield Step("the rest", False, str(reason), {})
+
+
 @one_line_errors
 def main() -> int:
     parser = argparse.ArgumentParser(
@@ -149,13 +160,20 @@ def main() -> int:
     out = sys.stderr if args.json else sys.stdout
 
     steps = []
-    with Rig(**{"max_speed": RUNNING_SPEED} | split_arguments(args.arguments)) as rig:
-        print(f"{rig.info.name} on the simulated A1, in ROS domain {rig.domain}{rig.namespace}\n", file=out)
-        for step in Scenario(rig).steps():
+    with Rig(**{"max_speed": RUNNING_SPEED, "bags": BAGS} | split_arguments(args.arguments)) as rig:
+        print(
+            f"{rig.info.name} on the simulated A1, in ROS domain {rig.domain} as {rig.namespace}\n", file=out
+        )
+        for step in _until_stuck(Scenario(rig).steps()):
             print(f"  {'ok' if step.done else 'FAILED':6} {step.name:14} {step.text}", file=out, flush=True)
             steps.append(step)
+        bags = re.findall("recording to (.+)", rig.log)
+    result = {"policy": rig.info.sha256, "steps": [asdict(step) for step in steps]}
+    for bag in bags:
+        result |= {"bag": bag, "report": str(write_report(Path(bag)))}
+        print(f"\nReport: {result['report']}", file=out)
     if args.json:
-        print(json.dumps({"policy": rig.info.sha256, "steps": [asdict(step) for step in steps]}, indent=2))
+        print(json.dumps(result, indent=2))
     return 0 if all(step.done for step in steps) else 1
 
 

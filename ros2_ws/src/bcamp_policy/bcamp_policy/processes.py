@@ -53,6 +53,7 @@ def describe(settings: Settings) -> list[Process]:
             port = probe.getsockname()[1]
         link = {"address": HOST, "port": port}
         sim = [sys.executable, "-m", "bcamp", "sim", "--port", str(port)] + ["--headless"] * settings.headless
+        sim += ["--robot", str(settings.robot_file)] if settings.robot_file else []
         processes += [
             Process("sim", sim, essential=True),
             Process("ground_truth", node("bcamp_policy", "ground_truth", port=port)),
@@ -68,6 +69,10 @@ def describe(settings: Settings) -> list[Process]:
         Process("policy", policy),
         Process("teleop", node("bcamp_teleop", "teleop", **for_teleop)),
     ]
+
+    if settings.record:
+        for_recorder = settings.model_dump(include={"bags", "bag_limit_mb", "stamped_cmd_vel"})
+        processes.append(Process("recorder", node("bcamp_policy", "recorder", **for_recorder)))
 
     if settings.gamepad == "keyboard":
         processes.append(Process("keyboard", node("bcamp_teleop", "keyboard"), essential=True))

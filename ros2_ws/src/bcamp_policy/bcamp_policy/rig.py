@@ -52,25 +52,19 @@ class Rig:
         self.domain = secrets.choice([n for n in range(40, 101) if str(n) != os.environ.get("ROS_DOMAIN_ID")])
         self.controls: dict[str, float] | None = {}
         self.status, self.info, self.operator = msg.Status(), msg.PolicyInfo(), msg.Operator()
+        self._joys_sent = 0
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> "Rig":
         os.environ.update(discovery.environment("host"))
         with contextlib.ExitStack() as exits:
-            self._log = exits.enter_context(tempfile.NamedTemporaryFile(prefix="bcamp-", suffix=".log"))
+            scratch = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="bcamp-")))
+            self._log = exits.enter_context((scratch / "nodes.log").open("wb"))
+            self._arguments.setdefault("bags", str(scratch))
             self._launch()
             exits.callback(self._stop)
             self._connect(exits)
-            self.until(
-                lambda: (
-                    self.operator.connected
-                    and self.info.behaviors
-                    and self.status.mode
-                    and not self.status.not_ready
-                ),
-                "the nodes to start",
-                START_S,
-            )
+            self.until(self._started, "the nodes to start", START_S)
             self._exits = exits.pop_all()
         return self
 
@@ -89,8 +83,9 @@ class Rig:
                 causes = [line.partition("bcamp: ")[2] for line in self.log.splitlines() if "bcamp: " in line]
                 raise Stuck(causes[0] if causes else f"the nodes exited: {self.log[-2000:]}")
             if time.monotonic() > deadline:
-                state = self.status.fault or self.status.not_ready or self.status.mode or self.log[-2000:]
-                raise Stuck(f"waited {timeout_s:g} s for {what}; the bridge says: {state}")
+                last = self.log.strip().rpartition("\n")[2]
+                state = self.status.fault or self.status.not_ready or self.status.mode or "nothing"
+                raise Stuck(f"waited {timeout_s:g} s for {what}; the bridge says {state}, and the log {last}")
             time.sleep(0.01)
 
     def until_mode(self, mode: str) -> None:
@@ -104,13 +99,15 @@ class Rig:
 
     def tap(self, button: str) -> None:
         before = self.controls or {}
-        for self.controls in (before | {button: 1}, before):
-            time.sleep(0.12)
+        self._show(before)
+        self._show(before | {button: 1})
+        self._show(before)
 
     def start_policy(self) -> None:
         self.hold()
         for mode in ("standing", "policy"):
             if self.status.mode != mode:
+                self.until(lambda: not self.status.not_ready, "the robot to be ready")
                 self.tap("start")
                 self.until_mode(mode)
 
@@ -129,19 +126,32 @@ class Rig:
                     found[int(entry.name)] = (entry / "cmdline").read_text().split("\0")
         return found
 
+    def _started(self) -> bool:
+        heard = self.operator.connected and self.info.behaviors and self.status.mode
+        recording = not self.settings.record or "recording to" in self.log
+        return bool(heard and recording and not self.status.not_ready)
+
+    def _show(self, controls: dict[str, float]) -> None:
+        self.controls, enough = controls, self._joys_sent + 3
+        self.until(lambda: self._joys_sent >= enough, "the scripted gamepad")
+
     def _launch(self) -> None:
         command = [sys.executable, "-m", "bcamp_policy.runner"]
         if shutil.which("ros2"):
             command = ["ros2", "launch", "--noninteractive", "bcamp_policy", "a1.launch.py"]
         prctl = ctypes.CDLL(None).prctl
+
+        def prepare() -> None:
+            os.setpgrp()
+            prctl(_PR_SET_PDEATHSIG, signal.SIGINT)  # no nodes outlive a killed rig
+
         self.launcher = subprocess.Popen(
             [*command, *(f"{name}:={value}" for name, value in self._arguments.items())],
             env=os.environ | {"ROS_DOMAIN_ID": str(self.domain), "BCAMP_RIG": self.namespace},
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
-            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGINT),  # no nodes outlive a killed rig
+            preexec_fn=prepare,
         )
 
     def _stop(self) -> None:
@@ -184,3 +194,4 @@ class Rig:
             message = Joy(axes=axes, buttons=buttons)
             message.header.stamp = self.node.get_clock().now().to_msg()
             self._joy.publish(message)
+            self._joys_sent += 1

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from bcamp import schema
+from bcamp.bags.writer import LIMIT_MB
 from bcamp.errors import UserError
 from bcamp.policy_info import SHIPPED_POLICY
 from bcamp.wire.transport import ROBOT_ADDRESS, ROBOT_PORT
@@ -41,6 +42,12 @@ class Settings(schema.Record):
     discovery: Literal["host", "network"] = _argument(
         "host", "network lets other computers command the robot"
     )
+    record: bool = _argument(True, "record the run as a bag")
+    bags: File = _argument(Path.home() / "bcamp_bags", "the folder in which each launch makes a new bag")
+    bag_limit_mb: int = _argument(LIMIT_MB, "the size at which a bag stops growing", gt=0, lt=2**31)
+    robot_file: File | None = _argument(
+        None, "makes the simulated A1 like yours; `bcamp calibrate` writes one"
+    )
     headless: bool = _argument(False, "no window for the simulated A1")
     status_line: bool = _argument(True, "keep a line of status in the terminal")
     rviz: bool = _argument(False, "start RViz")
@@ -49,6 +56,8 @@ class Settings(schema.Record):
     def _consistent(self) -> "Settings":
         if self.address and self.robot != "real":
             raise ValueError("address is for robot:=real; give both or neither")
+        if self.robot_file and self.robot != "sim":
+            raise ValueError("robot_file is for the simulated A1; leave it out")
         if (self.transport == "sdk") != bool(self.sdk_library):
             raise ValueError("transport:=sdk and sdk_library:=PATH go together; give both or neither")
         if self.gamepad in ("sdl", "keyboard") and self.gamepad_profile != "sdl":

@@ -49,7 +49,8 @@ class Keyboard:
                 self._until, self._dead_man_until = {}, -math.inf
             elif key.lower() in STICK_KEYS:
                 repeating = self._until.get(key, -math.inf) > now
-                self._until = {key: now + (NEXT_REPEAT_S if repeating else FIRST_REPEAT_S)}
+                self._until = {tap: end for tap, end in self._until.items() if tap.lower() in BUTTON_KEYS}
+                self._until[key] = now + (NEXT_REPEAT_S if repeating else FIRST_REPEAT_S)
                 self._dead_man_until = now + DEAD_MAN_S
             elif key.lower() in BUTTON_KEYS:
                 self._until[key] = now + TAP_S

@@ -7,6 +7,7 @@ from bcamp_teleop.profile import STICKS, Profile
 
 DEAD_ZONE = 0.1
 TIMEOUT_S = 0.3  # six repeats of the joy package's default rate
+CENTRED_S = 1.0  # at rest, before a pad that appeared with a stick deflected may drive
 
 # What each of SDL's buttons does.
 BINDINGS = {
@@ -31,6 +32,7 @@ class Pad:
         self._controls = profile.controls()
         self._heard = -math.inf
         self._centred = False
+        self._deflected_at = -math.inf
         self.sticks = [0.0, 0.0, 0.0]
         self.held: set[str] = set()
         self.problem = ""
@@ -58,7 +60,9 @@ class Pad:
         self._heard = now
         self.sticks = [_past_dead_zone(values[name] or 0.0) for name in STICKS]
         # A trigger that a wrong profile takes for a stick rests at full scale, so it never steers.
-        self._centred |= not any(self.sticks)
+        if any(self.sticks):
+            self._deflected_at = now
+        self._centred |= now - self._deflected_at > CENTRED_S
         self.problem = "" if self._centred else "centre the sticks, or choose the pad's gamepad_profile"
         return pressed
 

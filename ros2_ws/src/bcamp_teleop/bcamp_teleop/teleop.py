@@ -105,7 +105,7 @@ class Teleop:
         state = f"policy: {self.behavior}" if self.mode == "policy" else self.mode.replace("_", " ")
         if fault:
             return f"{state} | FAULT: {fault} | LB + left clears it"
-        if operator.problem or (self.mode == "passive" and not_ready):
+        if operator.problem or (self.mode in ("passive", "standing") and not_ready):
             return f"{state} | {operator.problem or not_ready}"
         if not operator.connected:
             return f"{state} | no gamepad"
