@@ -8,7 +8,6 @@ to show how the cost grows. Each contestant is a fresh process, timed from its s
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -34,6 +33,13 @@ TOUR = (
     Order(4, "biped"),
     Order(3),
 )
+REPORT = """
+import sys
+from bcamp.cli import main
+assert main(["report", "--json", sys.argv[1]]) == 0
+"""
+# Not getrusage, whose peak includes that of the parent.
+PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 ROSBAGS = """
 import sys
 from pathlib import Path
@@ -75,8 +81,8 @@ def _race(messages: list[synthetic.Message], minutes: float, repeats: int) -> di
         bag = synthetic.write(Path(folder), tqdm(laps, "writing", total, leave=False, disable=None))
         ours, theirs = [], []
         for _ in tqdm(range(repeats), "timing", leave=False, disable=None):
-            ours.append(_measure("-m", "bcamp", "report", "--json", str(bag)))
-            theirs.append(_measure("-c", ROSBAGS, str(bag)))
+            ours.append(_measure(REPORT, bag))
+            theirs.append(_measure(ROSBAGS, bag))
         size = sum(file.stat().st_size for file in bag.iterdir())
     (report_s, report_mb, report), (rosbags_s, rosbags_mb, count) = min(ours), min(theirs)
     if sum(json.loads(report)["runs"][0]["messages"].values()) != int(count):
@@ -93,15 +99,12 @@ def _race(messages: list[synthetic.Message], minutes: float, repeats: int) -> di
     }
 
 
-def _measure(*arguments: str) -> tuple[float, float, bytes]:
+def _measure(program: str, bag: Path) -> tuple[float, float, str]:
     """Seconds, peak MB and output."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        began = time.perf_counter()
-        child = subprocess.Popen([sys.executable, *arguments], stdout=out, stderr=err)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - began
-        out.seek(0)
-        err.seek(0)
-        if child.returncode:
-            raise UserError(f"a contestant failed: {err.read()[-300:].decode(errors='replace')}")
-        return seconds, usage.ru_maxrss * 1024 / 1e6, out.read()
+    began = time.perf_counter()
+    done = subprocess.run([sys.executable, "-c", program + PEAK, str(bag)], capture_output=True, text=True)
+    seconds = time.perf_counter() - began
+    if done.returncode:
+        raise UserError(f"a contestant failed: {done.stderr[-300:]}")
+    output, _, peak_kib = done.stdout.rstrip().rpartition("\n")
+    return seconds, int(peak_kib) * 1024 / 1e6, output

@@ -45,18 +45,16 @@ def _report(bag: Bag, namespace: str, policy: Policy | None) -> Report:
     run = Run(bag.robots[namespace])
     policies = zip(run.info["name"], run.info["sha256"], strict=True) if run.info else ()
     report = {
-        "name": text(
-            f"{bag.path.resolve().name} {namespace * (len(bag.robots) > 1)}".encode(errors="replace")
-        ).strip(),
-        "bag": text(str(bag.path).encode(errors="replace")),
+        "name": text(f"{bag.path.resolve().name} {namespace * (len(bag.robots) > 1)}").strip(),
+        "bag": text(str(bag.path)),
         "namespace": namespace,
         "started": datetime.fromtimestamp(max(run.started, 0), timezone.utc).isoformat(timespec="seconds"),
         "policies": [
             {"name": text(name), "sha256": text(digest)} for name, digest in dict.fromkeys(policies)
         ],
         "source": run.motion.source if run.motion else None,
-        "problems": [text(line.encode(errors="replace")) for line in bag.problems],
-        "notes": [text(line.encode(errors="replace")) for line in bag.notes] + _omissions(run),
+        "problems": [text(line) for line in bag.problems],
+        "notes": [text(line) for line in bag.notes] + _omissions(run),
         "messages": bag.counts,
         **figures.analyse(run),
     }

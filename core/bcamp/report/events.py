@@ -38,7 +38,15 @@ def faults(run: Run) -> list[Row]:
     if not run.status:
         return []
     latched = Held(run.time(run.status), run.status["fault"]).changes()
-    return [{"time": time, "fault": text(fault)} for time, _, fault in _segments(latched, 0) if fault]
+    rows: list[Row] = []
+    before = b""
+    for time, _, fault in _segments(latched, 0):
+        if before and fault.startswith(before):  # the supervisor adds what happened next
+            rows[-1]["fault"] = text(fault)
+        elif fault:
+            rows.append({"time": time, "fault": text(fault)})
+        before = fault
+    return rows
 
 
 def jumps(run: Run, motion: Motion) -> list[Row]:

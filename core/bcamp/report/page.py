@@ -1,6 +1,7 @@
 """Reports as one HTML page that needs no other file, and as a table for the terminal."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,9 @@ Report = dict[str, Any]
 
 
 def render(reports: Sequence[Report], checks: Sequence[dict[str, Any]] = ()) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("web")), autoescape=True, trim_blocks=True
-    )
-    templates.filters["number"] = number
     keys = _present(reports)
     groups = {group: list(members) for group, members in groupby(keys, lambda key: FIGURES[key].group)}
-    return templates.get_template("page.html").render(
+    return _template().render(
         reports=reports, checks=checks, groups=groups, kinds=FIGURES, legs=robot.LEGS, peak=robot.TORQUE_LIMIT
     )
 
@@ -53,3 +50,11 @@ def number(value: Any, digits: int = 2) -> str:
 
 def _present(reports: Sequence[Report]) -> list[str]:
     return [key for key in FIGURES if any(key in report["figures"] for report in reports)]
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("web"))
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    templates.filters["number"] = number
+    return templates.get_template("page.html")

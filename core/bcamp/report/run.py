@@ -151,9 +151,10 @@ class Run:
         return text(self._names.get(behavior, b"")) or f"behavior {behavior}"
 
 
-def text(raw: bytes) -> str:
+def text(raw: bytes | str) -> str:
     """A bag's string, without the control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else " " for c in raw.decode(errors="replace"))
+    words = raw.decode(errors="replace") if isinstance(raw, bytes) else raw
+    return "".join(c if c.isprintable() else " " for c in words)
 
 
 def _vector(columns: Columns, path: str, axes: str = "xyz") -> np.ndarray:

@@ -111,7 +111,7 @@ function showRun(article) {
       const margin = Math.max((plot.least - (high - low)) / 2, 0), bottom = low >= 0 ? Math.max(low - margin, 0) : low - margin;
       const top = bottom + Math.max(high - low, plot.least), y = (value) => 7 + ((top - value) / (top - bottom)) * (height - 14);
       for (const part of visible()) if (part.behavior !== 0) band(part.start, part.end, shade(part), 0.1);
-      for (const value of ticks(bottom, top, 4)) {
+      for (const value of ticks(bottom, top, height / 20)) {
         band(...view, colour("rule"), 1, Math.round(y(value)), 1);
         write(value, LEFT - 6, y(value), "right");
       }
