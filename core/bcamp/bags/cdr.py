@@ -99,7 +99,7 @@ class _Cursors:
 
     def _read(self, start: np.ndarray, dtype: np.dtype, count: int) -> np.ndarray:
         raw = sliding_window_view(self._data, count * dtype.itemsize)[start]
-        return raw != 0 if dtype == bool else raw.view(dtype)
+        return raw != 0 if dtype.kind == "b" else raw.view(dtype)
 
     def _text(self, start: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         width = int(np.clip((sizes * self.sound).max(), 1, MAX_TEXT))

@@ -67,7 +67,8 @@ def fields(kind: str, text: str) -> list[Field]:
 
 def compose(kind: str, text_of: Callable[[str], str] = built_in) -> str:
     """The whole definition of `kind`, from a function that gives the .msg file of a package/Name."""
-    kinds, parts = [short(kind)], []
+    kinds = [short(kind)]
+    parts: list[str] = []
     for each in kinds:
         text = text_of(each)
         parts.append(f"\n{'=' * 80}\nMSG: {each}\n{text}" if parts else text)

@@ -208,7 +208,8 @@ class _Mcap:
                 self._schemas[struct.unpack_from("<H", body)[0]] = kind, text if encoding == "ros2msg" else ""
             elif op == _CHANNEL:
                 channel, schema = struct.unpack_from("<HH", body)
-                self._topics[channel] = Topic(*_strings(body, 4, 1), *self._schemas.get(schema, ("", "")))
+                (name,) = _strings(body, 4, 1)
+                self._topics[channel] = Topic(name, *self._schemas.get(schema, ("", "")))
             elif op == _STATISTICS:
                 (self._counted,) = struct.unpack_from("<Q", body)
         except struct.error:
@@ -226,7 +227,8 @@ def _sqlite(path: Path, name: str, found: Findings) -> Iterator[Batch]:
     with contextlib.ExitStack() as exits:
         options = "immutable=1"
         # sqlite finishes an interrupted file by writing to it, which it may do to a copy only.
-        if leftovers := [end for end in ("-wal", "-journal") if os.path.exists(f"{path}{end}")]:
+        beside = {end: Path(f"{path}{end}") for end in ("-wal", "-journal")}
+        if leftovers := [end for end, file in beside.items() if file.exists() and file.stat().st_size]:
             copy = Path(exits.enter_context(tempfile.TemporaryDirectory())) / "copy"
             for end in ("", *leftovers):
                 shutil.copyfile(f"{path}{end}", f"{copy}{end}")

@@ -35,7 +35,7 @@ KINDS = {
     "cmd_vel": "geometry_msgs/msg/Twist",
     "odom": "nav_msgs/msg/Odometry",
 }
-TYPES = get_typestore(Stores.ROS2_HUMBLE)
+TYPES: Any = get_typestore(Stores.ROS2_HUMBLE)
 for _kind in definitions.BUILT_IN:
     if _kind.startswith("bcamp_msgs/"):
         TYPES.register(get_types_from_msg(definitions.built_in(_kind), _kind.replace("/", "/msg/")))
@@ -64,7 +64,8 @@ def drive(
     supervisor.take_over(Mode.POLICY, 0.0)
     behaviors = [dict(behavior) for behavior in policy.info.behaviors]
     info = {"name": policy.path.name, "sha256": policy.sha256, "control_dt": policy.info.control_dt}
-    messages, frames, status = [Message("policy_info", 0.0, info | {"behaviors": behaviors})], [], {}
+    messages, frames = [Message("policy_info", 0.0, info | {"behaviors": behaviors})], []
+    status: dict[str, Any] = {}
     for order in orders:
         selected = False
         for _ in range(round(order.seconds / DT)):
@@ -88,8 +89,8 @@ def drive(
                 forward, left, turn = order.velocity
                 twist = {"linear": {"x": forward, "y": left}, "angular": {"z": turn}}
                 messages.append(Message("cmd_vel", now, twist))
-            latest = {"mode": supervisor.mode.name.lower(), "fault": supervisor.fault}
-            latest |= {"behavior": pilot.behavior.id, "behavior_name": pilot.behavior.name}  # type: ignore[dict-item]
+            latest: dict[str, Any] = {"mode": supervisor.mode.name.lower(), "fault": supervisor.fault}
+            latest |= {"behavior": pilot.behavior.id, "behavior_name": pilot.behavior.name}
             if latest != status:
                 messages.append(Message("status", now, status := latest))
     return sorted(messages, key=lambda message: message.time), np.array(frames)
@@ -134,15 +135,15 @@ def _build(kind: str, given: dict[str, Any]) -> Any:
     """Fields that are not given are zero or empty."""
     values = []
     for name, (node, detail) in TYPES.fielddefs[kind][1]:
-        value = given.get(name)
+        value: Any = given.get(name)
         if node == Nodetype.NAME:
-            value = _build(detail, value or {})  # type: ignore[arg-type]
+            value = _build(detail, value or {})
         elif node == Nodetype.BASE:
             value = value or ("" if detail[0] == "string" else 0)
         else:
-            (inner, item), length = detail  # type: ignore[misc]
+            (inner, item), length = detail
             if inner == Nodetype.NAME:
-                value = [_build(item, each) for each in value or ()]  # type: ignore[arg-type]
+                value = [_build(item, each) for each in value or ()]
             elif item[0] != "string":
                 value = np.array([0] * length if value is None else value, item[0])
         values.append(value)

@@ -48,8 +48,8 @@ def cut(topics: dict[str, Columns]) -> list[Clip]:
             start += length if on_feet[start] else 1
     if len(stepping) < FEWEST:
         raise UserError(
-            f"the bag has {len(stepping) * CLIP_S:.1f} s of walking, which is too little; record about 20 s of "
-            "walking, sidestepping and turning on a level floor"
+            f"the bag has {len(stepping) * CLIP_S:.1f} s of walking, which is too little; "
+            "record about 20 s of walking, sidestepping and turning on a level floor"
         )
     chosen = [stepping[i] for i in np.linspace(0, len(stepping) - 1, min(MOST, len(stepping))).astype(int)]
 

@@ -1,6 +1,6 @@
 """Fit command delay, motor strength, joint friction and joint offsets to a recording of your A1.
 
-Record about 20 s of walking, sidestepping and turning on a level floor. The robot file that this writes
+Record about 20 s of walking, sidestepping and turning on a level floor, both low and high. The robot file
 goes to `bcamp train`, `eval`, `play` and `sim` as --robot FILE. See docs/calibration.md.
 
     bcamp calibrate ~/bcamp_bags/a1_2026-05-04_10-12-30 --payload 1.2 --out my_a1.yaml
@@ -55,8 +55,9 @@ def run(args: argparse.Namespace) -> None:
     stuck = (found.values >= fit.HIGHEST) | ((found.values <= fit.LOWEST) & (fit.LOWEST != 0))
     if not found.rms_after < WORST_FIT or stuck.any():
         raise UserError(
-            f"no A1 on a level floor explains this bag (the best misses its joint angles by {found.rms_after:.3f} "
-            "rad), so nothing was written; check the payload, and record again with no leash or stand"
+            f"no A1 on a level floor explains this bag (the best misses its joint angles by "
+            f"{found.rms_after:.3f} rad), so nothing was written; check the payload, and record again with "
+            "no leash or stand"
         )
     fields = {"format": 1, "payload": known.payload} | given | fit.named(found.values.round(4))
     fields = validate(Conditions, fields, args.out).model_dump(mode="json", exclude_unset=True)

@@ -1,5 +1,6 @@
 """The tables of a report: what was selected when, and how well each order was carried out."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def jumps(run: Run, motion: Motion) -> list[Row]:
 def switches(run: Run, motion: Motion, takeoffs: list[float]) -> list[Row]:
     """`seconds` is None if the robot had not arrived when the next order came."""
     segments, rows = _segments(run.behavior, run.duration), []
-    for (_, _, old), (start, end, new) in zip(segments, segments[1:], strict=False):
+    for (_, _, old), (start, end, new) in pairwise(segments):
         if new == IDLE or (old, new) == (IDLE, WALK):
             continue
         if new == JUMP:

@@ -38,8 +38,8 @@ class Motion:
 
     @cached_property
     def upright(self) -> np.ndarray:
-        front_down = np.zeros(len(self.time), bool) if self.contact is None else self.contact[:, :2].any(1)
-        return metrics.upright(self.quat_wxyz, self.height, front_down)
+        front_down = False if self.contact is None else self.contact[:, :2].any(1)
+        return metrics.upright(self.quat_wxyz, self.height, np.asarray(front_down))
 
     def mean(self, values: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
