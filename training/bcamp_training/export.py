@@ -52,9 +52,9 @@ class Controller(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         sensors = torch.cat([kinematics.gravity(orientation, torch), gyro, joint_pos, joint_vel], 1)
         slot = (behavior[:, None] == self.ids).int().argmax(1)  # an unknown id walks
-        observation, _, memory, origin = self.observer(sensors, state[:, :12], command, slot, state[:, 12:])
+        observation, _, memory, anchor = self.observer(sensors, state[:, :12], command, slot, state[:, 12:])
         inputs = self.actor.inputs(observation)
-        target = self.observer.targets(self.actor.mean(inputs), origin)
+        target = self.observer.targets(self.actor.mean(inputs), anchor)
         return target, torch.cat([target, memory], 1), from_estimate(inputs[:, -4:])
 
 

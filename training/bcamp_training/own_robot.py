@@ -5,6 +5,7 @@ from typing import Any
 
 from bcamp import robot, schema
 from bcamp.physics.conditions import Conditions
+
 from bcamp_training.settings import Settings, merge
 
 

@@ -49,8 +49,8 @@ class Variation(Record):
     attitude_drift: Weight = 0.15  # rad/s while airborne, when the accelerometer cannot see gravity
     gyro_bias: Weight = 0.03  # rad/s
     sensor_noise: Weight = 1.0  # a factor on `task.sensors.NOISE`
-    kick: Weight = 3.3  # m/s, while walking
-    nudge: Weight = 0.3  # m/s, in every other behavior
+    kick: Weight = 3.6  # m/s, while walking
+    nudge: Weight = 0.25  # m/s, in every other behavior
     rough_share: Share = 0.18  # of the robots; they only walk
     slope: Weight = 0.3  # rad
     bumps: Weight = 0.07  # m, from trough to crest
@@ -60,20 +60,21 @@ class Variation(Record):
 class Rewards(Record):
     """Weights of the functions in `task/rewards.py` and `task/paper_rewards.py`, and of the style reward."""
 
-    style: Weight = 1.0
+    style: Weight = 1.2
     velocity: Weight = 3.0
-    mean_velocity: Weight = 1.0
-    yaw_rate: Weight = 0.6
-    mean_yaw_rate: Weight = 0.6
-    posture: Weight = 0.7
-    height: Weight = 0.7
-    contact: Weight = 1.0
-    swing: Weight = 0.8
+    mean_velocity: Weight = 3.0
+    yaw_rate: Weight = 0.8
+    mean_yaw_rate: Weight = 0.9
+    posture: Weight = 0.9
+    height: Weight = 0.9
+    contact: Weight = 1.2
+    swing: Weight = 1.0
     stance: Weight = 0.7
-    apex: Weight = 5.0
-    tuck: Weight = 1.5
-    rise: Weight = 3.0
-    righting: Weight = 3.0
+    planted: Weight = 2.5
+    apex: Weight = 6.5
+    tuck: Weight = 2.5
+    rise: Weight = 3.5
+    righting: Weight = 4.0
     paper_velocity: Weight = 0
     paper_yaw_rate: Weight = 0
     paper_air_time: Weight = 0
@@ -84,7 +85,7 @@ class Rewards(Record):
 class Penalties(Record):
     """Weights of the functions in `task/penalties.py`. The reward is multiplied by exp(-their sum)."""
 
-    power: Weight = 0.003
+    power: Weight = 0.0035
     torque: Weight = 2e-4
     chatter: Weight = 0.08
     joint_stops: Weight = 3.0
@@ -140,9 +141,7 @@ class Settings(Record):
     seed: int = Field(default=0, ge=0, lt=2**31)
     steps: int = Field(default=20_000_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
-    curriculum_steps: int = Field(
-        default=10_000_000, ge=0
-    )  # until speeds, kicks and terrain are at full size
+    curriculum_steps: int = Field(default=9_000_000, ge=0)  # until speeds, kicks and terrain are at full size
     validate_every: int = Field(default=2_000_000, gt=0)
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = TaskSettings()

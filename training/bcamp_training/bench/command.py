@@ -19,9 +19,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from bcamp import robot
 from tqdm import tqdm
 
-from bcamp import robot
 from bcamp_training import settings, trainer
 from bcamp_training.bench import peer
 from bcamp_training.hardware import Hardware

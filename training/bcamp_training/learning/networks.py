@@ -46,7 +46,9 @@ class Actor(nn.Module):
         self.log_std = nn.Parameter(
             torch.full((len(spaces.groups), len(spaces.action)), settings.initial_std).log()
         )
-        self.twin = list(spaces.action.order) if symmetric else list(range(len(spaces.action)))
+        same = torch.eye(len(spaces.action))
+        twins = (same + same[list(spaces.action.order)]) / 2 if symmetric else same
+        self.twins = nn.Buffer(twins, persistent=False)
 
     def inputs(self, observation: Tensor) -> Tensor:
         return torch.cat([observation, self.estimator(observation)], 1) if self.estimator else observation
@@ -56,4 +58,4 @@ class Actor(nn.Module):
 
     def spread(self) -> Tensor:
         """The log standard deviation of each group's exploration."""
-        return (self.log_std + self.log_std[:, self.twin]) / 2
+        return self.log_std @ self.twins

@@ -32,18 +32,18 @@ class LearnerSettings(Record):
     estimator: Layers = (128, 64)
     symmetric: bool = True
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
-    epochs: int = Field(default=3, gt=0)
+    epochs: int = Field(default=4, gt=0)
     minibatches: int = Field(default=8, gt=0)
     discount: Share = 0.975
     gae_lambda: Share = 0.92
-    clip: Positive = 0.2
+    clip: Positive = 0.25
     entropy: Weight = 0.004
     learning_rate: Positive = 1e-3
-    target_kl: Weight = 0.025  # the actor's step size follows it; 0 keeps the step size fixed
+    target_kl: Weight = 0.035  # the actor's step size follows it; 0 keeps the step size fixed
     initial_std: Positive = 0.4
     # Both fall evenly from the first to the second value over the run.
-    min_std: tuple[Positive, Positive] = (0.22, 0.08)
-    pace: tuple[Positive, Positive] = (1.0, 0.3)  # a factor on `target_kl` and the other networks' step size
+    min_std: tuple[Positive, Positive] = (0.22, 0.07)
+    pace: tuple[Positive, Positive] = (1.0, 0.2)  # a factor on `target_kl` and the other networks' step size
     cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

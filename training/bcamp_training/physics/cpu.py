@@ -25,25 +25,25 @@ class CpuPhysics:
             for name in ("qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat", "qacc_warmstart")
         )
         self._time = self.batch.bind("time")
-        self._read()
+        self._read(diverged=self._time < 0)
 
+    # Each transfer below is one tensor, since each makes the processor wait for a GPU.
     def set_state(self, qpos: Tensor, qvel: Tensor, changed: Tensor) -> None:
-        rows = changed.cpu().numpy()
-        self._qpos[rows], self._qvel[rows] = qpos[changed].cpu().numpy(), qvel[changed].cpu().numpy()
-        self._warm[rows] = 0
+        state = torch.cat([qpos, qvel, changed[:, None]], 1).cpu().numpy()
+        rows = state[:, -1] > 0
+        self._qpos[rows], self._qvel[rows], self._warm[rows] = state[rows, :19], state[rows, 19:-1], 0
         self.qpos, self.qvel = qpos, qvel
 
     def step(self, targets: Tensor, ground_pos: Tensor, ground_quat: Tensor) -> None:
-        self._ctrl[:, :12] = targets.cpu().numpy()
-        self._ground_pos[:], self._ground_quat[:] = ground_pos.cpu().numpy(), ground_quat.cpu().numpy()
+        legs = torch.cat([targets.view(-1, 4, 3), ground_pos, ground_quat], 2).cpu().numpy()
+        self._ctrl[:, :12] = legs[..., :3].reshape(-1, 12)
+        self._ground_pos[:], self._ground_quat[:] = legs[..., 3:6], legs[..., 6:]
         expected = self._time + (SUBSTEPS - 0.5) * TIMESTEP
         self.batch.step(nstep=SUBSTEPS)
-        self._read()
         # MuJoCo answers a divergence by silently resetting that simulation, and its clock with it.
-        restarted = self._time < expected
-        if restarted.any():
-            self.qpos[torch.from_numpy(restarted)] = torch.nan
+        self._read(diverged=self._time < expected)
 
-    def _read(self) -> None:
-        self.qpos = torch.from_numpy(self._qpos.astype(np.float32)).to(self._device)
-        self.qvel = torch.from_numpy(self._qvel.astype(np.float32)).to(self._device)
+    def _read(self, diverged: np.ndarray) -> None:
+        state = np.concatenate([self._qpos, self._qvel], 1, dtype=np.float32)
+        state[diverged] = np.nan
+        self.qpos, self.qvel = torch.from_numpy(state).to(self._device).split([19, 18], 1)

@@ -18,7 +18,7 @@ from bcamp_training.physics.model import SUBSTEPS, Robots, training_spec, varied
 with contextlib.redirect_stdout(None):  # MJX prints that Warp is missing, wanted or not
     from mujoco import mjx
 
-CONTACTS = 8  # the deepest of the sixteen spheres; MJX pays for every contact that could happen
+CONTACTS = 8  # the deepest are kept, as MJX pays for every contact that could happen
 ITERATIONS = 4  # the whole batch waits for its slowest robot
 
 
@@ -33,7 +33,7 @@ class MjxPhysics:
         except RuntimeError:
             raise UserError("JAX sees no GPU; in a clone of bcamp, run: pip install '.[gpu]'") from None
         model = mjx.put_model(source, device=place, impl=implementation)
-        blank = mjx.make_data(source, device=place, impl=implementation, naconmax=16 * len(robots), njmax=80)
+        blank = mjx.make_data(source, device=place, impl=implementation, naconmax=24 * len(robots), njmax=112)
 
         def advance(fields: Any, delay: Any, state: Any, targets: Any, ground: Any) -> Any:
             *start, previous = state

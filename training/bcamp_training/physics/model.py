@@ -1,5 +1,6 @@
 """The MuJoCo model that training uses, and how it differs from one robot of the batch to the next."""
 
+import itertools
 from dataclasses import dataclass
 
 import mujoco
@@ -12,6 +13,7 @@ SUBSTEPS = 6
 CONTROL_DT = TIMESTEP * SUBSTEPS
 KNEE_RADIUS = 0.015
 BACK_RADIUS = 0.02
+EDGE_RADIUS = 0.025
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,6 @@ class Robots:
 
 
 def training_spec() -> mujoco.MjSpec:
-    """Sixteen spheres against four planes: each leg's foot, knee and shoulder, and its corner of the back."""
     spec = robot_spec()
     spec.option.timestep = TIMESTEP
     spec.option.iterations = 8
@@ -45,18 +46,8 @@ def training_spec() -> mujoco.MjSpec:
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_EULERDAMP | mujoco.mjtDisableBit.mjDSBL_ISLAND
     for geom in list(spec.geoms):
         spec.delete(geom)
-    for leg, hip in zip(robot.LEGS, robot.HIP_POSITIONS, strict=True):
-        ground = spec.worldbody.add_body(mocap=True)
-        ground.add_geom(name=f"{leg}_ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
-        corner = (robot.TRUNK_SIZE / 2 - BACK_RADIUS) * [*np.sign(hip[:2]), 1]
-        for name, body, pos, radius in (
-            ("foot", f"{leg}_calf", [0, 0, -robot.CALF_LENGTH], robot.FOOT_RADIUS),
-            ("knee", f"{leg}_calf", [0, 0, 0], KNEE_RADIUS),
-            ("shoulder", f"{leg}_thigh", [0, 0, 0], robot.SHOULDER_RADIUS),
-            ("back", "trunk", corner, BACK_RADIUS),
-        ):
-            spec.body(body).add_geom(name=f"{leg}_{name}", pos=pos, size=[radius, 0, 0])
-            spec.add_pair(geomname1=f"{leg}_ground", geomname2=f"{leg}_{name}", condim=3)
+    _add_ground_contacts(spec)
+    _add_self_contacts(spec)
     for geom in spec.geoms:
         geom.contype = geom.conaffinity = 0
     # A motor is two actuators, so that the torque-speed limit holds at every physics step:
@@ -71,6 +62,50 @@ def training_spec() -> mujoco.MjSpec:
         spec.joint(joint).armature = 0.01
         spec.joint(joint).solref_limit = [2 * TIMESTEP, 1]
     return spec
+
+
+def _add_ground_contacts(spec: mujoco.MjSpec) -> None:
+    """Sixteen spheres on four planes: each leg's foot, knee and shoulder, and its corner of the back."""
+    for leg, hip in zip(robot.LEGS, robot.HIP_POSITIONS, strict=True):
+        ground = spec.worldbody.add_body(mocap=True)
+        ground.add_geom(name=f"{leg}_ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+        corner = (robot.TRUNK_SIZE / 2 - BACK_RADIUS) * [*np.sign(hip[:2]), 1]
+        for name, body, pos, radius in (
+            ("foot", f"{leg}_calf", [0, 0, -robot.CALF_LENGTH], robot.FOOT_RADIUS),
+            ("knee", f"{leg}_calf", [0, 0, 0], KNEE_RADIUS),
+            ("shoulder", f"{leg}_thigh", [0, 0, 0], robot.SHOULDER_RADIUS),
+            ("back", "trunk", corner, BACK_RADIUS),
+        ):
+            spec.body(body).add_geom(name=f"{leg}_{name}", pos=pos, size=[radius, 0, 0])
+            spec.add_pair(geomname1=f"{leg}_ground", geomname2=f"{leg}_{name}", condim=3)
+
+
+def _add_self_contacts(spec: mujoco.MjSpec) -> None:
+    """Capsules, so that no leg passes through its neighbours or the trunk's long edges."""
+
+    def capsule(body: str, name: str, radius: float, start: list[float], end: list[float]) -> str:
+        kind = mujoco.mjtGeom.mjGEOM_CAPSULE
+        spec.body(body).add_geom(name=name, type=kind, size=[radius, 0, 0], fromto=[*start, *end])
+        return name
+
+    limbs = {
+        leg: [
+            capsule(f"{leg}_thigh", f"{leg}_thigh", 0.017, [0, 0, -0.03], [0, 0, -robot.THIGH_LENGTH]),
+            capsule(f"{leg}_calf", f"{leg}_calf", 0.015, [0, 0, 0], [0, 0, -robot.CALF_LENGTH]),
+        ]
+        for leg in robot.LEGS
+    }
+    neighbours = [(limbs[a], limbs[b]) for a, b in (("FR", "FL"), ("RR", "RL"), ("FR", "RR"), ("FL", "RL"))]
+    x, y, z = robot.TRUNK_SIZE / 2 - 0.8 * EDGE_RADIUS  # so that the rounded edge reaches the box's corner
+    for side, sideways in (("R", -y), ("L", y)):
+        edges = [
+            capsule("trunk", f"{side}_{name}", EDGE_RADIUS, [-x, sideways, up], [x, sideways, up])
+            for name, up in (("top", z), ("bottom", -z))
+        ]
+        neighbours.append((edges, limbs[f"F{side}"] + limbs[f"R{side}"]))
+    for first, second in neighbours:
+        for a, b in itertools.product(first, second):
+            spec.add_pair(geomname1=a, geomname2=b, condim=3)
 
 
 def varied_fields(model: mujoco.MjModel, robots: Robots) -> dict[str, np.ndarray]:

@@ -18,13 +18,14 @@ HEIGHT_SCALE = 8.0  # brings the estimated height to the size of the estimated v
 
 # A running mean over about half a second shows payload, slope and sensor offsets at the cost of one frame.
 MEAN_RATE = 0.06
+FALLEN_REACH = 0.45  # rad; at kp 40 a jammed leg then pushes with 18 N m at most
 
 
 class Seen(NamedTuple):
     observation: Tensor  # the actor's
     cue: Cue
     state: Tensor
-    origin: Tensor  # the joint targets of a zero action
+    anchor: Tensor  # the joint targets of a zero action, and how far an action may move them
 
 
 class Observer(nn.Module):
@@ -66,11 +67,14 @@ class Observer(nn.Module):
         state = torch.cat([plan, torch.ones_like(started), recent[:, : -len(FRAME)], mean], 1)
         # A fallen robot acts relative to its joints, which explores far and pushes gently.
         fallen = (2 * gravity[:, 2:] + 1.5).clamp(0, 1) * (cue.slot == RECOVER)[:, None]
-        origin = self.stand + fallen * (joint_pos - self.stand)
-        return Seen(torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state, origin)
+        anchor = torch.cat(
+            [self.stand + fallen * (joint_pos - self.stand), FALLEN_REACH + 3 * (1 - fallen)], 1
+        )
+        return Seen(torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state, anchor)
 
-    def targets(self, action: Tensor, origin: Tensor) -> Tensor:
-        return (origin + self.action_scale * action).clamp(self.lower, self.upper)
+    def targets(self, action: Tensor, anchor: Tensor) -> Tensor:
+        origin, reach = anchor.split(12, 1)
+        return (origin + (self.action_scale * action).clamp(-reach, reach)).clamp(self.lower, self.upper)
 
 
 def to_estimate(height: Tensor, velocity_trunk: Tensor) -> Tensor:

@@ -50,6 +50,7 @@ task:
     contact: 0
     swing: 0
     stance: 0
+    planted: 0
     apex: 0
     tuck: 0
     rise: 0
@@ -66,6 +67,7 @@ learner:
   minibatches: 4
   discount: 0.998
   gae_lambda: 0.95
+  clip: 0.2
   entropy: 0.01
   learning_rate: 0.0005
   target_kl: 0

@@ -136,7 +136,7 @@ class A1Environment:
         lift = torch.nn.functional.pad(self.terrain.headroom()[:, None], (2, 16))
         qpos = torch.where(rows, start.qpos + lift, self.body.qpos)
         qvel = torch.where(rows, start.qvel, self.body.qvel + torch.nn.functional.pad(kick, (0, 16)))
-        target = torch.where(rows, start.target, self.observer.targets(action, self.origin))
+        target = torch.where(rows, start.target, self.observer.targets(action, self.anchor))
         # Dry friction as a shift of the target: in the solver it would cost a quarter of the speed.
         drive = target - self.sensors.joint_offset - self.joint_friction * (2 * qvel[:, 6:]).tanh() / self.kp
         stride = self.body.foot_velocity.clamp(-FOOT_SPEED, FOOT_SPEED) * CONTROL_DT
@@ -180,7 +180,7 @@ class A1Environment:
         body, cue, observer = self.body, self.cue, self.observer
         m = Moment(cue, observer.sequencer.support[cue.slot], body, before)
         m.wish, m.targets = (
-            self.origin + observer.action_scale * action,
+            self.anchor[:, :12] + observer.action_scale * action,
             (target, self.target, self.last_target),
         )
         joints = body.qpos[:, 7:]
@@ -201,7 +201,7 @@ class A1Environment:
     def _observe(self) -> None:
         body, operator = self.body, self.operator
         sensors = self.sensors.read(body.features, body.airborne)
-        actor, self.cue, self.memory, self.origin = self.observer(
+        actor, self.cue, self.memory, self.anchor = self.observer(
             sensors, self.target, operator.command, operator.slot, self.memory
         )
         joints = body.qpos[:, 7:]

@@ -54,7 +54,7 @@ class Operator:
         )
         command = low + size * (high - low)
         # People mostly move one stick at a time, and often none.
-        idle = still < torch.where(slot == WALK, 0.12, 0.4)
+        idle = still < torch.where(slot == WALK, 0.12, 0.45)
         forward = command[:, :1] * (dropped[:, :1] > 0.15)
         velocity = torch.cat([forward, command[:, 1:3] * (dropped[:, 1:3] > 0.5)], 1) * ~idle[:, None]
         # A jump is often asked for in passing, with the sticks left where they are.
@@ -78,6 +78,6 @@ class Operator:
             & (self.command[:, 0] < 2)
             & (self.remaining_s > 1)
         )
-        size = size * difficulty * torch.where(calm, variation.kick, variation.nudge)
+        size = difficulty * torch.where(calm, size**0.7 * variation.kick, size * variation.nudge)
         size = size * (chance < CONTROL_DT / KICK_INTERVAL_S * (1 + calm.float())) * (slot != RECOVER)
         return size[:, None] * torch.stack([(2 * math.pi * angle).cos(), (2 * math.pi * angle).sin()], 1)

@@ -8,6 +8,9 @@ from bcamp_training.task.moment import Moment
 
 STOP_MARGIN = 0.08  # rad
 LEG_GAP = 0.07  # m between the centres of two legs' parts
+TRUNK = tuple(
+    float(size) / 2 + 0.022 for size in robot.TRUNK_SIZE
+)  # m that those centres keep from its middle
 
 
 def power(m: Moment) -> Tensor:
@@ -24,12 +27,12 @@ def chatter(m: Moment) -> Tensor:
 
 
 def joint_stops(m: Moment) -> Tensor:
-    return (STOP_MARGIN - m.room).clamp(min=0).sum(1) * (0.25 + 0.75 * m.standing)
+    return (STOP_MARGIN - m.room).clamp(min=0).sum(1) * (0.5 + 0.5 * m.standing)
 
 
 def joint_speed(m: Moment) -> Tensor:
     """Near the motors' limit; and far below it while getting up, when people may be close."""
-    limit = torch.where(m.recovering, 8.0, 0.9 * robot.SPEED_LIMIT)
+    limit = torch.where(m.recovering, 6.0, 0.9 * robot.SPEED_LIMIT)
     return (m.body.joint_speed.abs() - limit[:, None]).clamp(min=0).sum(1)
 
 
@@ -60,10 +63,12 @@ def knees(m: Moment) -> Tensor:
 
 
 def crossing(m: Moment) -> Tensor:
-    """Legs have no collisions in training, so they are kept apart by their knees, shins and feet."""
+    """Keeps knees, shins and feet clear of each other and of the trunk, before they would collide."""
     knee, foot = m.body.legs[:, 1], m.body.legs[:, 2]
     lower = torch.stack([knee, (knee + foot) / 2, foot], 2)
     across = lower[:, 0::2] - lower[:, 1::2]
     across = torch.cat([across[..., 0::2] / 2, across[..., 1:2].clamp(max=0)], -1).norm(dim=-1)
     along = (lower[:, :2, :, None] - lower[:, 2:, None]).norm(dim=-1)
-    return (LEG_GAP - across).clamp(min=0).sum((1, 2)) + (LEG_GAP - along).clamp(min=0).sum((1, 2, 3))
+    x, y, z = torch.cat([lower, (m.body.legs[:, 0] + knee)[:, :, None] / 2], 2).abs().unbind(-1)
+    inside = (TRUNK[0] - x).minimum(TRUNK[1] - y).minimum(TRUNK[2] - z)
+    return sum(depth.clamp(min=0).flatten(1).sum(1) for depth in (LEG_GAP - across, LEG_GAP - along, inside))  # type: ignore[return-value]

@@ -23,7 +23,7 @@ def velocity(m: Moment) -> Tensor:
 
 
 def mean_velocity(m: Moment) -> Tensor:
-    return (-m.mean_error[:, :2].norm(dim=1) / (0.08 + 0.04 * m.speed)).exp() * m.standing
+    return m.standing / (1 + m.mean_error[:, :2].norm(dim=1) / (0.06 + 0.06 * m.speed))
 
 
 def yaw_rate(m: Moment) -> Tensor:
@@ -69,6 +69,12 @@ def stance(m: Moment) -> Tensor:
     pairs = (feet[:, 0::2] - feet[:, 1::2])[..., 0::2].norm(dim=2)
     split = (pairs * torch.where(m.support[:, 0::2], 1.0, 0.25)).sum(1)
     return _near(torch.where(m.posing | m.jumping, split, square), 0.045) * m.standing * ~m.cue.stepping
+
+
+def planted(m: Moment) -> Tensor:
+    """At rest, the feet stay where they are. A robot that balances by shuffling would wander off."""
+    speed = (m.body.foot_velocity.norm(dim=2) * m.support).sum(1)
+    return _near(speed, 0.2) * m.standing * ~(m.cue.stepping | m.jumping | m.shifting)
 
 
 def apex(m: Moment) -> Tensor:

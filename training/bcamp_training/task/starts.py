@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import mujoco
 import numpy as np
 import torch
 from bcamp import kinematics, robot
 from bcamp.motion import Clip
+from bcamp.mujoco_model import robot_spec
 from bcamp.policy_info import JUMP, RECOVER, WALK, Behavior
 from torch import Tensor
 
@@ -85,7 +87,14 @@ def _fallen(settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
     quat = np.stack([cr * cp, sr * cp, cr * sp, -sr * sp], 1)
     wild = rng.uniform(robot.JOINT_LOWER, np.minimum(robot.JOINT_UPPER, 3.2), (POOL, 12))
     usual = np.tile([0, 1.1, -2.0], 4) + rng.uniform(-1, 1, (POOL, 1)) * np.tile([0, 0.3, -0.65], 4)
-    joints = usual + rng.random((POOL, 1)) * (wild - usual)
+    joints = usual + rng.random((POOL, 1)) ** 0.5 * (wild - usual)
+    model = robot_spec().compile()
+    data = mujoco.MjData(model)
+    for pose, untangled in zip(joints, usual, strict=True):
+        data.qpos[7:] = pose
+        mujoco.mj_fwdPosition(model, data)
+        if data.ncon:
+            pose[:] = untangled
     return _resting(quat, joints, np.zeros(4), RECOVER, RECOVER_S if settings.recover_share else 0.0)
 
 
