@@ -106,7 +106,7 @@ class Rig:
     def start_policy(self) -> None:
         self.hold()
         for mode in ("standing", "policy"):
-            if self.status.mode != mode:
+            if self.status.mode not in (mode, "policy"):
                 self.until(lambda: not self.status.not_ready, "the robot to be ready")
                 self.tap("start")
                 self.until_mode(mode)
@@ -129,7 +129,7 @@ class Rig:
     def _started(self) -> bool:
         heard = self.operator.connected and self.info.behaviors and self.status.mode
         recording = not self.settings.record or "recording to" in self.log
-        return bool(heard and recording and not self.status.not_ready)
+        return bool(heard and recording and not (self.status.not_ready or self.operator.problem))
 
     def _show(self, controls: dict[str, float]) -> None:
         self.controls, enough = controls, self._joys_sent + 3

@@ -1,7 +1,7 @@
 """Connects `Teleop` to its topics and services, and keeps the status line."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -75,6 +75,8 @@ class TeleopNode(Shell):
 
     def _tick(self) -> None:
         operator = self._teleop.tick(time.monotonic())
+        if missing := [c.srv_name for c in (self._set_mode, self._u_cmd) if not c.service_is_ready()]:
+            operator = replace(operator, problem=f"waiting for a node that serves {missing[0]}")
         self._operator.publish(msg.Operator(**asdict(operator)))
         if operator.driving:
             stamped = TwistStamped()
@@ -82,7 +84,7 @@ class TeleopNode(Shell):
             twist = stamped.twist
             twist.linear.x, twist.linear.y, twist.angular.z = operator.velocity
             self._cmd_vel.publish(stamped if self._stamped else twist)
-        if operator.problem and operator.problem != self._problem:
+        if operator.problem not in ("", self._problem) and not missing:
             self.get_logger().warning(operator.problem)
         self._problem = operator.problem
         if self._terminal is not None:

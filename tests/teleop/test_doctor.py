@@ -1,0 +1,110 @@
+"""`bcamp doctor` and the SDL reader, on SDL's virtual joystick and a simulated A1."""
+
+import json
+import threading
+
+import pytest
+from bcamp.cli import main
+from bcamp.commands import doctor
+from bcamp.gamepad import Gamepad, sdl2
+from bcamp.simulated.a1 import SimulatedA1
+from bcamp.simulated.server import Server
+from bcamp.wire.transport import Link, bind, connect
+from bcamp_teleop.pad import Pad
+from bcamp_teleop.profile import SDL
+
+
+@pytest.fixture(autouse=True)
+def only_virtual_pads(monkeypatch):
+    monkeypatch.setenv("SDL_GAMECONTROLLER_IGNORE_DEVICES_EXCEPT", "0x0000/0x0000")
+    monkeypatch.setattr(doctor, "_ros", lambda: "not tried")
+
+
+@pytest.fixture
+def gamepad():
+    gamepad = Gamepad()
+    yield gamepad
+    gamepad.close()
+
+
+def plug_in():
+    index = sdl2.SDL_JoystickAttachVirtual(sdl2.SDL_JOYSTICK_TYPE_GAMECONTROLLER, 6, 15, 0)
+    return index, sdl2.SDL_JoystickOpen(index)
+
+
+@pytest.fixture
+def server():
+    server, done = Server(SimulatedA1(), 0), threading.Event()
+    for _ in range(500):  # it settles on its belly
+        server.step()
+    thread = threading.Thread(target=server.run, args=(done.is_set,))
+    thread.start()
+    yield server
+    done.set()
+    thread.join()
+    server.socket.close()
+
+
+@pytest.fixture
+def check(capsys):
+    def run(*words):
+        status = main(["doctor", "--json", *map(str, words)])
+        results = json.loads(capsys.readouterr().out)
+        return status, {name: "{result}: {detail}".format(**entry) for name, entry in results.items()}
+
+    return run
+
+
+def test_a_pad_is_read_as_the_joy_package_does_and_may_come_and_go(gamepad):
+    assert gamepad.read() is None
+    for _ in range(2):
+        index, joystick = plug_in()
+        pad = Pad(SDL)
+        pad.update(*gamepad.read(), 0.0)
+        sdl2.SDL_JoystickSetVirtualAxis(joystick, sdl2.SDL_CONTROLLER_AXIS_LEFTY, -32768)  # pushed away
+        sdl2.SDL_JoystickSetVirtualAxis(joystick, sdl2.SDL_CONTROLLER_AXIS_TRIGGERLEFT, 32767)
+        sdl2.SDL_JoystickSetVirtualButton(joystick, sdl2.SDL_CONTROLLER_BUTTON_LEFTSHOULDER, 1)
+        assert (pad.update(*gamepad.read(), 0.1), pad.sticks) == ({"dead_man"}, [1, 0, 0])
+        sdl2.SDL_JoystickDetachVirtual(index)
+        assert gamepad.read() is None
+
+
+def test_a_sound_install_passes_without_a_pad_or_a_robot(check):
+    status, results = check()
+    assert status == 0 and "walk, jump, biped" in results["policy"]
+    assert results["gamepad"].startswith("absent") and results["link"].startswith("absent")
+
+
+def test_a_bad_policy_and_a_drifting_stick_fail(check, gamepad):
+    _, joystick = plug_in()
+    gamepad.read()
+    sdl2.SDL_JoystickSetVirtualAxis(joystick, 0, 16384)
+    status, results = check("--policy", __file__)
+    assert status == 1 and "not an ONNX file" in results["policy"] and "50% off centre" in results["gamepad"]
+
+
+def test_the_link_is_tried_without_moving_the_robot(check, server):
+    before = server.a1.truth()
+    assert check("--address", "127.0.0.1", "--port", server.port)[1]["link"].startswith("ok")
+    after = server.a1.truth()
+    assert after.commands > 0 and after.damping and after.damping_since == before.damping_since
+    assert after.position == pytest.approx(before.position, abs=0.01)
+
+
+def test_a_robot_that_has_a_controller_is_sent_nothing(check, server):
+    with connect(Link("127.0.0.1", server.port)):
+        assert "stop it first" in check("--address", "127.0.0.1", "--port", server.port)[1]["link"]
+    assert server.a1.truth().commands == 0
+
+
+def test_a_robot_that_may_be_standing_is_sent_nothing(check):
+    with bind("127.0.0.2", 0) as robot:
+        assert "--resting" in check("--address", "127.0.0.2", "--port", robot.getsockname()[1])[1]["link"]
+        with pytest.raises(BlockingIOError):
+            robot.recv(1)
+
+
+def test_a_silent_robot_fails(check):
+    with bind("127.0.0.1", 0) as robot:
+        status, results = check("--address", "127.0.0.1", "--port", robot.getsockname()[1])
+    assert status == 1 and "does not answer" in results["link"]
