@@ -150,7 +150,7 @@ def test_pushed_over(rig, behavior):
         rig.until(lambda: rig.a1.damping, rig.supervisor.limits.recover_s)
         assert "did not get up" in rig.supervisor.fault
         return
-    rig.a1.engine.hold([*rig.truth.position[:2], 0.15], ON_ITS_BACK[3:7])
+    rig.a1.engine.hold([*rig.truth.position[:2], 0.15], (math.cos(1.3), math.sin(1.3), 0, 0))
     rig.until(lambda: rig.a1.damping or rig.truth.tilt > rig.pilot.behavior.tilt_limit, 1)
     rig.until(lambda: rig.a1.damping, 0.1)
     assert rig.mode is Mode.DAMPING and "tilted" in rig.supervisor.fault
@@ -227,8 +227,12 @@ def test_the_remote_freezes_with_a_stick_held(rig, behavior):
     rig.run(0.1)
     rig.joy = None
     rig.inject(remote=encode_remote("L1", ly=0.5).hex())
+    if behavior == "recover":  # with a stick held it ends in a plain stand, and does not walk off
+        rig.until(lambda: rig.mode is Mode.STANDING, 7)
+        assert on_four_feet(rig.truth) and not rig.request(Request.POLICY).accepted
+        return
     rig.run(FROZEN_S - 0.1)
-    assert behavior == "recover" or rig.pilot.command[0] > 0
+    assert rig.pilot.command[0] > 0
     halts(rig, behavior)
 
 
