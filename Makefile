@@ -28,13 +28,18 @@ ISOLATED := scripts/isolated scripts/with-ros
 
 .PHONY: demo run test lint test-python test-oldest test-ros workspace dev lock clean
 
-demo: .venv/.made-core workspace
+demo:
+	@$(MAKE) --no-print-directory --jobs 2 workspace .venv/.made-core
 	@$(ISOLATED) python -m bcamp_policy.demo $(ARGS)
 
 run: workspace
 	@scripts/with-ros python -m bcamp_policy.runner $(ARGS)
 
-test: lint test-python test-oldest test-ros
+# The ROS tests run in real time, so they get the machine to themselves.
+test:
+	@scripts/need test
+	$(MAKE) --no-print-directory --jobs 2 --output-sync test-python workspace test-oldest lint
+	$(MAKE) --no-print-directory test-ros
 
 lint: dev
 	$(BIN)/ruff check .

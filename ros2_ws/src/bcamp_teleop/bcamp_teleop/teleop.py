@@ -127,7 +127,7 @@ class Teleop:
         full_scale = (top, min(top, SIDEWAYS_SPEED), YAW_RATE)
         # Full stick is the end of the behavior's range where that is nearer, so no travel is wasted.
         return [
-            abs(stick) * _clamp(scale if stick > 0 else -scale, low, high)
+            abs(stick) * _clamp(scale if stick > 0 else -scale, low, high) if stick else 0.0
             for stick, scale, low, high in zip(
                 pad.sticks, full_scale, behavior.command_min, behavior.command_max, strict=False
             )
