@@ -66,10 +66,12 @@ def test_the_demo_bag_replays_exactly(demo, arguments, tmp_path, capsys):
 def test_a_frozen_recorder_delays_nothing_and_a_killed_one_loses_under_a_second(rig):
     recorder = rig.pid("recorder")
     rig.start_policy()
+    bag = Path(re.findall("recording to (.+)", rig.log)[0])
+    rig.until(lambda: any(file.stat().st_size > 10_000 for file in bag.iterdir()), "the first chunks")
     os.kill(recorder, signal.SIGSTOP)
     rig.pass_time(2.0)  # twice every time-out
     os.kill(recorder, signal.SIGCONT)
-    bag, thawed = Path(re.findall("recording to (.+)", rig.log)[0]), time.time()
+    thawed = time.time()
 
     def newest():
         return read_bag(bag).robots[rig.namespace]["robot_state"]["stamp"][-1]

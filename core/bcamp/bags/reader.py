@@ -153,9 +153,12 @@ class _Collector:
         if "header.stamp.sec" in columns:
             given = columns.pop("header.stamp.sec") + columns.pop("header.stamp.nanosec") / 1e9
             stamp = np.where(given > 0, given, stamp)
-        for column in columns.values():
+        for path, column in columns.items():
             if column.dtype.kind == "f":
-                sound &= (np.abs(column) < ABSURD).reshape(len(sound), -1).all(1)
+                with np.errstate(all="ignore"):
+                    sound &= (np.abs(column) < ABSURD).reshape(len(sound), -1).all(1)
+                    if column.ndim > 1:  # half the memory; clocks and sums keep their digits
+                        columns[path] = column.astype(np.float32, copy=False)
         if "names" in columns:
             sound &= _match_joints(columns)
         columns["stamp"] = stamp

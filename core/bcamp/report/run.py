@@ -109,8 +109,14 @@ class Run:
 
     @cached_property
     def mode(self) -> Held | None:
-        source = self.state or self.status
-        return Held(self.time(source), source["mode"]).changes() if source else None
+        """From the states, and from `status` before they begin and after they end."""
+        sources = [Held(self.time(each), each["mode"]) for each in (self.state, self.status) if each]
+        if len(sources) < 2:
+            return sources[0].changes() if sources else None
+        states, told = sources
+        early, late = told.time < states.time[0], told.time > states.time[-1]
+        joined = (np.concatenate([b[early], a, b[late]]) for a, b in zip(states, told, strict=True))
+        return Held(*joined).changes()
 
     @cached_property
     def behavior(self) -> Held:
@@ -176,6 +182,6 @@ def _true_motion(time: np.ndarray, truth: Columns) -> Motion:
     work, period = np.diff(truth["work"], append=0), np.diff(time, append=np.inf)
     power = np.divide(np.maximum(work, 0), period, out=np.zeros(len(time)), where=period > 1e-4)
     velocity = metrics.heading_velocity(quat, truth["velocity"], truth["gyro"])
-    torque = truth["torque"].astype(np.float32)
+    torque = truth["torque"]
     contacts = contact, airborne, truth["trunk_contact"]
     return Motion(TRUTH, time, quat, velocity, height, *contacts, power, torque**2, np.abs(torque))

@@ -23,6 +23,7 @@ class RecorderNode(Shell):
         super().__init__("recorder")
         folder = Path(self.parameter("bags", "~/bcamp_bags")).expanduser()
         self._bag: BagWriter | None = BagWriter(folder, self.parameter("bag_limit_mb", LIMIT_MB))
+        self._announced = False
         # odom, imu and joint_states repeat what is here, and are computed only if someone listens.
         for topic, kind, qos in (
             ("policy_info", msg.PolicyInfo, EVERY_CHANGE),
@@ -38,10 +39,9 @@ class RecorderNode(Shell):
             name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
             definition = definitions.compose(name, _installed)
             channel = self._bag.add_topic(self.resolve_topic_name(topic), name, definition)
-            self.create_subscription(kind, topic, partial(self._write, channel), qos, raw=True)
+            self.create_subscription(kind, topic, partial(self._write, topic, channel), qos, raw=True)
         self.follow_status()
         self.create_timer(FLUSH_S, self._flush)
-        self.get_logger().info(f"recording to {self._bag.path}")
         os.nice(5)
 
     def destroy_node(self) -> None:
@@ -49,9 +49,12 @@ class RecorderNode(Shell):
             self._bag.close()
         super().destroy_node()
 
-    def _write(self, channel: int, data: bytes) -> None:
+    def _write(self, topic: str, channel: int, data: bytes) -> None:
         if self._bag:
             self._bag.write(channel, self.get_clock().now().nanoseconds, data)
+            if topic == "robot_state" and not self._announced:  # discovery may take seconds
+                self._announced = True
+                self.get_logger().info(f"recording to {self._bag.path}")
 
     def _flush(self) -> None:
         if self._bag and (reason := self._bag.flush()):
