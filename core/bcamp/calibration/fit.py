@@ -1,4 +1,4 @@
-"""Robust Gauss-Newton over the robot's 15 unknowns and six for the start of each clip."""
+"""Robust Gauss-Newton over the robot's 17 unknowns and six for the start of each clip."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,9 @@ from bcamp.calibration.clips import Clip
 from bcamp.physics import Conditions, MujocoEngine
 
 ROUNDS, STEPS = 4, 3  # Jacobians, which are nearly all of the cost; steps taken with each
-SIZES = [1, 1, 1, 12]
-# delay, motor strength, joint friction, joint offsets. Differences are wide, to see past single contacts.
+SIZES = [1, 1, 1, 14]
+# Delay, motor strength, joint friction, and the offsets of the joints and the IMU: a tilt of one degree
+# would otherwise be taken for joint offsets of twice that. Differences are wide, to see past single contacts.
 DIFFERENCE = np.repeat([0.002, 0.04, 0.1, 0.02], SIZES)
 LONGEST_STEP = np.repeat([0.005, 0.1, 0.2, 0.04], SIZES)
 LOWEST, HIGHEST = np.repeat([0, 0.4, 0, -0.3], SIZES), np.repeat([0.05, 1.8, 2.5, 0.3], SIZES)
@@ -30,18 +31,19 @@ class Fit:
 
 
 def named(values: np.ndarray) -> dict[str, float | tuple[float, ...]]:
-    delay, strength, friction, *offsets = values.tolist()
+    delay, strength, friction, *offsets, roll, pitch = values.tolist()
     return {
         "delay": delay,
         "motor_strength": strength,
         "joint_friction": friction,
         "joint_offsets": tuple(offsets),
+        "tilt_bias": (roll, pitch),
     }
 
 
 def fit(clips: list[Clip], known: Conditions) -> Fit:
     engine = MujocoEngine(known)
-    values = np.array([known.delay, known.motor_strength, known.joint_friction, *known.joint_offsets])
+    values = np.hstack([getattr(known, name) for name in named(DIFFERENCE)])
     starts = np.zeros((len(clips), len(START_SPREAD)))  # in units of START_SPREAD
     passes = 1 + ROUNDS * (len(values) + len(START_SPREAD) + STEPS)
     with tqdm(desc="fitting", total=passes, leave=False, disable=None) as bar:

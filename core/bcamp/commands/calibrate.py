@@ -24,7 +24,7 @@ from bcamp.schema import read_yaml, validate
 
 WORST_FIT = 0.04  # rad RMS; a model that misses by more has not explained the recording
 ROWS = [("delay", "s"), ("motor_strength", ""), ("joint_friction", "N m")]
-ROWS += [(f"offset of {name}", "rad") for name in robot.JOINT_NAMES]
+ROWS += [(f"offset of {name}", "rad") for name in (*robot.JOINT_NAMES, "IMU roll", "IMU pitch")]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,14 @@ from bcamp.schema import read_yaml, validate
 from pytest import approx
 
 OFFSETS = (0.04, -0.03, 0.02, -0.02, 0.04, -0.04, 0.03, 0.0, 0.04, -0.04, -0.03, -0.02)
-HIDDEN = Conditions(delay=0.014, motor_strength=0.85, joint_friction=0.45, joint_offsets=OFFSETS, payload=1.5)
+HIDDEN = Conditions(
+    delay=0.014,
+    motor_strength=0.85,
+    joint_friction=0.45,
+    joint_offsets=OFFSETS,
+    payload=1.5,
+    tilt_bias=(0.02, -0.02),
+)
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +41,7 @@ def test_hidden_values_are_recovered(synthetic, walk, tmp_path, capsys, monkeypa
     assert found.motor_strength == approx(HIDDEN.motor_strength, abs=0.02)
     assert found.joint_friction == approx(HIDDEN.joint_friction, abs=0.06)
     assert np.sqrt(np.mean(np.subtract(found.joint_offsets, OFFSETS) ** 2)) < 0.01  # they are 0.032 RMS
+    assert found.tilt_bias == approx(HIDDEN.tilt_bias, abs=0.01)
     assert found.payload == 1.5
     result = json.loads(capsys.readouterr().out)
     assert result["rms_after"] < result["rms_before"] / 3
