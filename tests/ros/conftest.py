@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # of messages, as Humble always does
 pytest.importorskip("rclpy", reason="these need the ROS environment; run: make test-ros")
 
 from bcamp import metrics

@@ -25,7 +25,7 @@ def fastest_fall(truth):
 
 def test_a_killed_policy_node_damps_and_says_why_everywhere(rig):
     reports = rig.record(DiagnosticArray, "/diagnostics")
-    rig.walk()
+    rig.start_policy()  # at rest: within the tests' long time-out, a robot frozen in mid-stride would tip
     os.kill(rig.pid("policy"), signal.SIGKILL)
     damped_for(rig, "policy node")
     rig.until(lambda: reports and reports[-1].status[0].level == DiagnosticStatus.ERROR, "the diagnostics")
@@ -34,7 +34,7 @@ def test_a_killed_policy_node_damps_and_says_why_everywhere(rig):
 
 
 def test_a_frozen_policy_node_damps_until_the_operator_clears_the_fault(rig):
-    rig.walk()
+    rig.start_policy()
     os.kill(rig.pid("policy"), signal.SIGSTOP)
     damped_for(rig, "policy node")
     os.kill(rig.pid("policy"), signal.SIGCONT)

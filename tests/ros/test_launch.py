@@ -66,19 +66,19 @@ def test_the_keyboard_drives_and_the_status_line_follows(words):
     environment = os.environ | {"ROS_DOMAIN_ID": "39"}
     runner = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
 
-    def expect(text, repeating=b""):
+    def expect(text, repeating=b"", every_s=0.05):
         seen, deadline = b"", time.monotonic() + 60
         while text.encode() not in seen:
             assert time.monotonic() < deadline, seen[-500:]
             os.write(ours, repeating)
-            time.sleep(0.05)
+            time.sleep(every_s)
             seen += os.read(ours, 65536) if select.select([ours], [], [], 0)[0] else b""
 
     try:
         expect("passive | LB + Start stands up")
         os.write(ours, b"u")
         expect("standing | LB + Start starts the policy")
-        os.write(ours, b"u")
+        expect("policy: walk", repeating=b"u", every_s=0.3)
         expect("policy: walk | +1.00 +0.00 m/s", repeating=b"w")
         expect("policy: walk | +0.00 +0.00 m/s")
         os.write(ours, b"\x03")

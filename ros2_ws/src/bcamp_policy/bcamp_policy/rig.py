@@ -105,11 +105,15 @@ class Rig:
 
     def start_policy(self) -> None:
         self.hold()
-        for mode in ("standing", "policy"):
-            if self.status.mode not in (mode, "policy"):
-                self.until(lambda: not self.status.not_ready, "the robot to be ready")
+
+        def started() -> bool:
+            # As an operator would: a press can be refused while the robot still sways.
+            if self.status.mode in ("passive", "standing") and not self.status.not_ready:
                 self.tap("start")
-                self.until_mode(mode)
+            return self.status.mode == "policy" or bool(self.status.fault)
+
+        self.until(started, "the policy to start")
+        self.until_mode("policy")
 
     def record(self, kind: Any, topic: str, qos: Any = 100) -> list[Any]:
         """A list that grows by each message on `topic`."""
@@ -185,6 +189,7 @@ class Rig:
 
         thread = threading.Thread(target=spin, daemon=True)
         thread.start()
+        exits.callback(executor.shutdown)
         exits.callback(thread.join)
         exits.callback(done.set)
 

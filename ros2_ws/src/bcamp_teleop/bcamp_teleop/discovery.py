@@ -22,6 +22,6 @@ def environment(discovery: str) -> dict[str, str]:
     variable = f"{'FASTRTPS' if release <= JAZZY else 'FASTDDS'}_DEFAULT_PROFILES_FILE"
     return closed | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-        "ROS_LOCALHOST_ONLY": "0",
+        "ROS_LOCALHOST_ONLY": "",
         variable: str(Path(__file__).with_name("host_only.xml")),
     }

@@ -65,6 +65,7 @@ class Shell(Node):
             while (waited := time.monotonic() - signalled) < SHUTDOWN_S + 1 and not node.wind_down(waited):
                 executor.spin_once(timeout_sec=0.05)
         finally:
+            executor.shutdown()
             node.destroy_node()
             rclpy.shutdown()
         return 0
