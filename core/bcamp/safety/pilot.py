@@ -25,7 +25,7 @@ NO_TAKE_OFF_S = 3.0  # enough to slow from a run or come down first; then the ju
 
 # Settled is level and still for a while, and long enough after the last order for a jump to have ended.
 LEVEL, SLOW, STEADY = 0.35, 0.2, 0.8  # rad, m/s, rad/s
-STILL_S, AFTER_ORDER_S = 0.3, 1.2
+STILL_S, AFTER_ORDER_S = 0.6, 1.2  # the first outlasts a slow rock on three feet
 
 
 class Pilot:

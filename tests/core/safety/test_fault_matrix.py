@@ -83,7 +83,10 @@ def lies_down(rig, behavior, reason):
 
 
 def carries_on(rig, behavior, seconds=1.5):
-    rig.run(4.0 if behavior == "recover" else seconds)
+    rig.run(seconds)
+    rig.until(
+        lambda: rig.mode is not Mode.RECOVERING, 5 - seconds
+    )  # 4 s to get up, and 1 s to be seen at rest
     assert rig.mode is Mode.POLICY and not rig.supervisor.last_fault
     did_not_fall(rig, behavior)
     recent = rig.truths[-110:]
@@ -227,9 +230,10 @@ def test_the_remote_freezes_with_a_stick_held(rig, behavior):
     rig.run(0.1)
     rig.joy = None
     rig.inject(remote=encode_remote("L1", ly=0.5).hex())
-    if behavior == "recover":  # with a stick held it ends in a plain stand, and does not walk off
-        rig.until(lambda: rig.mode is Mode.STANDING, 7)
-        assert on_four_feet(rig.truth) and not rig.request(Request.POLICY).accepted
+    if behavior == "recover":  # whether it is up before or after the stick counts as frozen, it stays put
+        rig.until(lambda: rig.mode in (Mode.STANDING, Mode.POLICY), 7)
+        rig.run(1.0)
+        assert on_four_feet(rig.truth) and not any(rig.pilot.command[:3])
         return
     rig.run(FROZEN_S - 0.1)
     assert rig.pilot.command[0] > 0
