@@ -49,7 +49,7 @@ lint: dev
 test-python: dev
 	$(BIN)/pytest --ignore tests/ros
 
-test-oldest: requirements/distro.txt
+test-oldest:
 ifeq ($(OLDEST_PYTHON),)
 	@echo "Skipped the tests on Python 3.10: none was found. Name one with OLDEST_PYTHON=PATH."
 else
@@ -83,7 +83,7 @@ clean:
 
 .venv-oldest/.made: $(LOCKS)
 	$(OLDEST_PYTHON) -m venv --clear .venv-oldest
-	env -u PYTHONPATH .venv-oldest/bin/python $(PIP) $(BESIDE_DISTRO) numpy==1.21.5
+	env -u PYTHONPATH .venv-oldest/bin/python $(PIP) $(BESIDE_DISTRO) -r requirements/oldest.txt numpy==1.21.5
 	@touch $@
 
 $(ROS_STAMP): $(wildcard requirements/$(ROS).txt)
