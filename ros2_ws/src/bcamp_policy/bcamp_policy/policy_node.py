@@ -79,7 +79,8 @@ class PolicyNode(Shell):
         if operator.connected:
             self._pilot.set_sticks(operator.sticks_neutral)
         if operator.driving:
-            self._pilot.set_velocity(*operator.velocity.tolist(), teleop=True)
+            forward, leftward, yaw_rate = operator.velocity.tolist()
+            self._pilot.set_velocity(forward, leftward, yaw_rate, teleop=True)
         elif operator.connected:
             self._pilot.release_teleop()
 
