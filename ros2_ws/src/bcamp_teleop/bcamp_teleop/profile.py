@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from bcamp import schema
 from bcamp.errors import UserError
-from pydantic import PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 PROFILES = Path(__file__).parent / "profiles"
 STICKS = ("left_y", "left_x", "right_x")  # forward, leftward, left turn
@@ -39,7 +39,7 @@ Control = Annotated[Source, PlainValidator(_parse)]
 class Profile(schema.Record):
     """Left and up are positive, as ROS's joy package gives them."""
 
-    format: Literal[1] = 1
+    format: int = Field(default=1, ge=1, le=1)
     left_x: Control
     left_y: Control
     right_x: Control
