@@ -32,7 +32,7 @@ class LearnerSettings(Record):
     estimator: Layers = (128, 64)
     symmetric: bool = True
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
-    epochs: int = Field(default=4, gt=0)
+    epochs: int = Field(default=3, gt=0)
     minibatches: int = Field(default=8, gt=0)
     discount: Share = 0.975
     gae_lambda: Share = 0.92

@@ -42,6 +42,8 @@ class Observer(nn.Module):
             nn.Buffer(torch.tensor(angles, dtype=torch.float32))
             for angles in (robot.STAND_POSE, robot.JOINT_LOWER, robot.JOINT_UPPER)
         )
+        self.fold = nn.Buffer(torch.tensor([0, 0.5, -1.05] * 4))
+        self.usual = nn.Buffer(torch.cat([self.stand, torch.tensor([3.45])]))
 
     def forward(
         self, sensors: Tensor, last_target: Tensor, command: Tensor, slot: Tensor, state: Tensor
@@ -65,12 +67,21 @@ class Observer(nn.Module):
         past, mean = memory[:, : -len(FRAME)], memory[:, -len(FRAME) :]
         recent, mean = torch.cat([frame, past], 1), mean + MEAN_RATE * (frame - mean)
         state = torch.cat([plan, torch.ones_like(started), recent[:, : -len(FRAME)], mean], 1)
-        # A fallen robot acts relative to its joints, which explores far and pushes gently.
-        fallen = (2 * gravity[:, 2:] + 1.5).clamp(0, 1) * (cue.slot == RECOVER)[:, None]
-        anchor = torch.cat(
-            [self.stand + fallen * (joint_pos - self.stand), FALLEN_REACH + 3 * (1 - fallen)], 1
+        anchor = torch.where(
+            (cue.slot == RECOVER)[:, None], self._recovery_anchor(gravity, joint_pos), self.usual
         )
         return Seen(torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state, anchor)
+
+    def _recovery_anchor(self, gravity: Tensor, joint_pos: Tensor) -> Tensor:
+        """A fallen robot acts relative to its joints, which explores far and pushes gently.
+
+        Once it is belly down, a zero action folds the legs until every foot is under its shoulder, and then stands.
+        """
+        fallen = (2 * gravity[:, 2:] + 1.5).clamp(0, 1)
+        astray = (joint_pos[:, 1::3] + joint_pos[:, 2::3] / 2).abs().amax(1, keepdim=True)
+        home = self.stand + (2.5 * astray - 0.75).clamp(0, 1) * self.fold
+        origin = joint_pos + (1 - fallen) * (home - joint_pos).clamp(-FALLEN_REACH, FALLEN_REACH)
+        return torch.cat([origin, 0.1 + (FALLEN_REACH - 0.1) * fallen], 1)
 
     def targets(self, action: Tensor, anchor: Tensor) -> Tensor:
         origin, reach = anchor.split(12, 1)

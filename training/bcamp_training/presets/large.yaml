@@ -1,9 +1,13 @@
-# Wider networks and far more steps, for a GPU. This recipe made the shipped policy.
-steps: 270000000
+# Wider networks and far more steps, for a GPU.
+steps: 238000000
 envs: 16384
 curriculum_steps: 60000000
 validate_every: 90000000
+task:
+  recover_share: 0.13
+  rewards: {mean_velocity: 3.5, sprint: 0, planted: 4}
 learner:
+  epochs: 4
   actor: [512, 256, 128]
   critic: [512, 256, 128]
   estimator: [256, 128]

@@ -43,6 +43,7 @@ task:
     paper_posture: 1.3
     velocity: 0
     mean_velocity: 0
+    sprint: 0
     yaw_rate: 0
     mean_yaw_rate: 0
     posture: 0

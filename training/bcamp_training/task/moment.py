@@ -34,8 +34,12 @@ class Moment:
         self.error = body.velocity - cue.velocity
         wanted_down = torch.stack([cue.pitch.sin(), torch.zeros_like(cue.pitch), -cue.pitch.cos()], 1)
         self.lean = (body.down - wanted_down).norm(dim=1)  # about the angle, rad
-        # Standing is only paid for once a fallen robot is nearly the right way up.
-        self.standing = torch.where(self.recovering, ((0.9 - self.lean) / 0.5).clamp(0, 1), 1.0)
+        # Standing is only paid for once a fallen robot is nearly on its feet, or lying still would pay.
+        self.standing = torch.where(
+            self.recovering,
+            ((0.9 - self.lean) / 0.5).clamp(0, 1) * ((body.height - 0.17) / 0.08).clamp(0, 1),
+            1.0,
+        )
         # Likewise in a pose, or staying on four feet would pay.
         self.standing = self.standing * torch.where(self.posing, (1.25 - self.lean / 0.6).clamp(0, 1), 1.0)
         # Running, jumping and getting up take effort, so it is charged for less there.

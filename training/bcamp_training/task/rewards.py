@@ -26,6 +26,11 @@ def mean_velocity(m: Moment) -> Tensor:
     return m.standing / (1 + m.mean_error[:, :2].norm(dim=1) / (0.06 + 0.06 * m.speed))
 
 
+def sprint(m: Moment) -> Tensor:
+    """Running costs so much of everything else that a policy would otherwise settle for less speed."""
+    return ((m.speed - 1.5) / 3).clamp(0, 1) * (1 - m.error[:, :2].norm(dim=1) / 2.5).clamp(min=0) * m.walking
+
+
 def yaw_rate(m: Moment) -> Tensor:
     return _near(m.error[:, 2], 0.5) * m.standing
 
@@ -97,6 +102,10 @@ def rise(m: Moment) -> Tensor:
 
 
 def righting(m: Moment) -> Tensor:
+    """Roll belly down, gather the legs, and rise."""
     level = 1 - (-m.body.down[:, 2]).clamp(-1, 1).acos() / math.pi
-    raised = (m.body.height / robot.STAND_HEIGHT).clamp(0, 1) * m.standing
-    return (0.6 * level + 0.4 * raised) * m.recovering
+    raised = (m.body.height / robot.STAND_HEIGHT).clamp(0, 1) * (2 * level - 1).clamp(min=0)
+    legs = m.body.qpos[:, 7:].view(-1, 4, 3)
+    astray = (legs[..., 0].abs() + (legs[..., 1] - 0.9).abs() + 0.5 * (legs[..., 2] + 1.9).abs()).mean(1)
+    gathered = (1 - astray / 3).clamp(min=0) * (2.5 * level - 0.75).clamp(0, 1)
+    return (0.4 * level + 0.2 * raised + 0.4 * gathered) * m.recovering

@@ -74,7 +74,9 @@ def _standing(behavior: Behavior, slot: int, settings: TaskSettings, rng: np.ran
     quat = np.hstack([np.ones((POOL, 1)), rng.normal(0, 0.015, (POOL, 3))])
     crouch = rng.uniform(-0.05, 0.2, (POOL, 1)) * np.tile([0, 1, -2], 4)
     joints = robot.STAND_POSE + crouch + rng.normal(0, 0.04, (POOL, 12))
-    command = rng.uniform(behavior.command_min, behavior.command_max, (POOL, 4)) * [0, 0, 0, 1]
+    command = rng.uniform(behavior.command_min, behavior.command_max, (POOL, 4))
+    # Told only to hold still, a pose would never find the steps that save it from a fall.
+    command[:, :3] *= rng.random((POOL, 1)) < (0 if slot == WALK else 0.75)
     # Nothing is learnt from a long wait for the first walking order.
     seconds = rng.uniform(*((-0.5, 1) if slot == WALK else settings.command_s), (POOL, 1))
     return _resting(quat, joints, command, slot, seconds)
