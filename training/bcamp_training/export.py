@@ -18,6 +18,7 @@ from bcamp_training import behaviors
 from bcamp_training.checkpoint import Checkpoint
 from bcamp_training.learning.networks import Actor
 from bcamp_training.physics.model import CONTROL_DT
+from bcamp_training.policy import station
 from bcamp_training.policy.observer import Observer, from_estimate
 from bcamp_training.task.environment import spaces
 
@@ -38,7 +39,7 @@ class Controller(nn.Module):
         shares = task.shares()
         shares[RECOVER] = task.recover_share
         self.behaviors = tuple(behavior for behavior, share in zip(table, shares, strict=True) if share)
-        self.state_size = 12 + self.observer.state_size
+        self.state_sizes = [12, station.STATE_SIZE, self.observer.state_size]
 
     def forward(
         self,
@@ -50,18 +51,22 @@ class Controller(nn.Module):
         behavior: Tensor,
         state: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        sensors = torch.cat([kinematics.gravity(orientation, torch), gyro, joint_pos, joint_vel], 1)
+        last_target, drift, memory = state.split(self.state_sizes, 1)
+        gravity = kinematics.gravity(orientation, torch)
+        sensors = torch.cat([gravity, gyro, joint_pos, joint_vel], 1)
         slot = (behavior[:, None] == self.ids).int().argmax(1)  # an unknown id walks
-        observation, _, memory, anchor = self.observer(sensors, state[:, :12], command, slot, state[:, 12:])
-        inputs = self.actor.inputs(observation)
-        target = self.observer.targets(self.actor.mean(inputs), anchor)
-        return target, torch.cat([target, memory], 1), from_estimate(inputs[:, -4:])
+        seen = self.observer(sensors, last_target, station.steer(command, drift), slot, memory)
+        inputs = self.actor.inputs(seen.observation)
+        target = self.observer.targets(self.actor.mean(inputs), seen.anchor)
+        estimate = from_estimate(inputs[:, -4:])
+        drift = station.track(drift, command, seen.cue, gravity, estimate[:, 1:])
+        return target, torch.cat([target, drift, seen.state], 1), estimate
 
 
 def _trial(controller: Controller) -> list[tuple[list[Tensor], tuple[Tensor, ...]]]:
     """Inputs and torch's outputs along a sequence that passes through every behavior."""
     generator, calls = torch.Generator().manual_seed(0), []
-    state = torch.zeros(1, controller.state_size)
+    state = torch.zeros(1, sum(controller.state_sizes))
     for behavior in (*controller.behaviors, controller.behaviors[0]):
         for _ in range(70):
             tilt, gyro, bend, speed, command = torch.randn(1, 35, generator=generator).split(
@@ -105,11 +110,11 @@ def export(checkpoint: Checkpoint, path: Path) -> float:
         return {name: tensor.flatten().tolist() for name, tensor in zip(names, tensors, strict=True)}
 
     session = onnxruntime.InferenceSession(model.SerializeToString())
-    worst = np.max([
-        np.abs(got - wanted.numpy()).max()
-        for given, expected in calls
-        for got, wanted in zip(session.run(OUTPUTS, {n: x.numpy() for n, x in zip(INPUTS, given, strict=True)}), expected, strict=True)
-    ])  # fmt: skip
+    errors = []
+    for given, expected in calls:
+        results = session.run(OUTPUTS, {name: x.numpy() for name, x in zip(INPUTS, given, strict=True)})
+        errors += [np.abs(got - wanted.numpy()).max() for got, wanted in zip(results, expected, strict=True)]
+    worst = np.max(errors)
     if not worst < TOLERANCE:
         raise UserError(
             f"the ONNX graph differs from the trained networks by {worst:.2g}; {path} was not written"
