@@ -35,11 +35,10 @@ demo:
 run: workspace
 	@scripts/with-ros python -m bcamp_policy.runner $(ARGS)
 
-# The ROS tests run in real time, so they get the machine to themselves.
+# Two jobs at a time. The ROS tests run in real time, so they come last and their neighbour is niced.
 test:
 	@scripts/need test
-	$(MAKE) --no-print-directory --jobs 2 --output-sync test-python workspace test-oldest lint
-	$(MAKE) --no-print-directory test-ros
+	$(MAKE) --no-print-directory --jobs 2 --output-sync test-python test-ros BEFORE_ROS="test-oldest lint"
 
 lint: dev
 	$(BIN)/ruff check .
@@ -47,7 +46,7 @@ lint: dev
 	$(BIN)/mypy $(SOURCES)
 
 test-python: dev
-	$(BIN)/pytest --ignore tests/ros
+	nice $(BIN)/pytest --ignore tests/ros
 
 test-oldest:
 ifeq ($(OLDEST_PYTHON),)
@@ -57,7 +56,7 @@ else
 	env -u PYTHONPATH .venv-oldest/bin/pytest tests/core tests/teleop
 endif
 
-test-ros: workspace
+test-ros: workspace $(BEFORE_ROS)
 	$(ISOLATED) python -m pytest tests/ros
 
 dev: .venv/.made-dev
