@@ -28,7 +28,7 @@ COMMANDS = {
     "calibrate": ("bcamp.commands.calibrate", "fit a robot file to a recording of your A1"),
     "doctor": ("bcamp.commands.doctor", "check the install, a policy, the gamepad and the link"),
     "bench runtime": ("bcamp.commands.bench_runtime", "time a policy step, and the loop through ROS"),
-    "import-policy": ("bcamp.commands.import_policy", "wrap a legged_gym or Isaac Lab actor into a policy file"),
+    "import-policy": ("bcamp.commands.import_policy", "wrap a legged_gym or Isaac Lab actor as a policy"),
 }
 
 # importable module: the extra that installs it

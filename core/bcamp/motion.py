@@ -71,7 +71,7 @@ def load_library(path: Path = SHIPPED_LIBRARY) -> list[Clip]:
     file = path.open("rb")
     try:
         with file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:  # type: ignore[union-attr]
+            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
                 raise UserError(f"{path}: unpacks to more than the limit of {MAX_BYTES // 2**20} MiB")
             header = json.loads(str(archive["header"]))
             if header["format"] > FORMAT:

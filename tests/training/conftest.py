@@ -1,6 +1,5 @@
 import pytest
 import torch
-
 from bcamp import motion
 from bcamp_training import settings, validation
 from bcamp_training.task.environment import A1Environment

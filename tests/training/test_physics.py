@@ -3,7 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
-
 from bcamp import kinematics, robot
 from bcamp_training import physics
 from bcamp_training.settings import TaskSettings

@@ -12,14 +12,14 @@ import time
 import numpy as np
 import pytest
 import torch
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
 from bcamp import robot
 from bcamp.cli import main
 from bcamp.errors import UserError
 from bcamp.policy import Policy
 from bcamp_training import checkpoint, hardware, settings
+from bcamp_training.export import INPUTS, Controller
 from bcamp_training.trainer import LAST, Run
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 SKILL = "task.skills=[{name: bow, id: 20, pitch: 0.3, height: 0.25, feet: [FR, FL, RR, RL]}]"
 
@@ -100,8 +100,6 @@ def test_a_skill_is_fine_tuned_from_the_shipped_checkpoint_and_exported(tmp_path
 
 
 def test_the_shipped_policy_is_the_shipped_checkpoint():
-    from bcamp_training.export import INPUTS, Controller
-
     controller, check = Controller(checkpoint.load(checkpoint.SHIPPED_CHECKPOINT)), Policy().info.check
     inputs = [
         torch.tensor(check.inputs[n]).long() if n == "behavior" else torch.tensor([check.inputs[n]])
@@ -190,7 +188,8 @@ def test_two_ranks_survive_a_kill_and_save_on_ctrl_c(tmp_path, tiny):
 RANK_SCRIPT = """
 import sys
 from bcamp_training import hardware, settings, trainer
-env, learner = trainer.build(settings.change(settings.Settings(), assignments=sys.argv[1:]), hardware.choose("cpu"))
+chosen = settings.change(settings.Settings(), assignments=sys.argv[1:])
+env, learner = trainer.build(chosen, hardware.choose("cpu"))
 for _ in range(3):
     learner.iterate(0)
 print(sum(p.double().square().sum().item() for p in learner.networks.parameters()), env.kp.sum().item())

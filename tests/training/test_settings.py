@@ -1,6 +1,5 @@
 import pytest
 import yaml
-
 from bcamp.cli import main
 from bcamp_training import settings
 

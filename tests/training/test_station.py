@@ -1,5 +1,4 @@
 import torch
-
 from bcamp_training.policy import station
 from bcamp_training.policy.sequencer import RISE_STEPS, Cue
 

@@ -1,6 +1,5 @@
 import pytest
 import torch
-
 from bcamp import kinematics
 from bcamp_training.learning.symmetry import Mirror
 from bcamp_training.policy import mirrors

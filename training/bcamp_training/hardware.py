@@ -34,6 +34,8 @@ def choose(device: str = "auto", engine: str = "auto", compile: bool = False) ->
         raise UserError("torch sees no CUDA device; install a CUDA build of torch, or use --device cpu")
     if engine == "auto":
         engine = "mjx" if device == "cuda" and importlib.util.find_spec("mujoco.mjx") else "mjbatch"
+    if engine != "mjbatch" and not importlib.util.find_spec("mujoco.mjx"):
+        raise UserError(f"--engine {engine} needs MJX; in a clone of bcamp, run: pip install '.[mjx]'")
     if engine == "warp" and not importlib.util.find_spec("warp"):
         raise UserError("--engine warp needs NVIDIA Warp; run: pip install 'mujoco-mjx[warp]'")
     chosen = torch.device("cpu")

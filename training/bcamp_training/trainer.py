@@ -78,7 +78,9 @@ class Run:
         self.steps, self.score, self.earlier = 0, None, []
         if start and resume:
             self.steps, self.earlier = start.steps, start.earlier
-            self.score = start.score if start.settings.task == settings.task else None
+            best = checkpoint.load(folder / BEST) if (folder / BEST).exists() else None
+            # Scores on another task do not compare.
+            self.score = best.score if best and best.settings.task == settings.task else None
         elif start:
             self.earlier = [*start.earlier, start.provenance()]
         self.env, self.learner = build(settings, hardware, self.steps)
@@ -115,12 +117,11 @@ class Run:
                     continue
                 report["run/steps_per_s"] = batch / (time.monotonic() - began)
                 report["run/diverged_simulations"] = float(self.env.diverged)
-                last = stop or self.steps >= settings.steps
-                due = last or self.steps % settings.validate_every < batch
+                due = self.steps >= settings.steps or self.steps % settings.validate_every < batch
                 if due:
                     report |= {f"validation/{name}": value for name, value in self._validate().items()}
                     bar.set_postfix_str(f"best score {self.score:.2f}")
-                if due or time.monotonic() - saved_at > SAVE_INTERVAL_S:
+                if due or stop or time.monotonic() - saved_at > SAVE_INTERVAL_S:
                     self.checkpoint().save(self.folder / LAST)
                     saved_at = time.monotonic()
                 if due or self.steps // batch % 5 == 1:

@@ -76,7 +76,7 @@ def _seconds(repeats: int, *functions: Callable[[], Any]) -> list[float]:
 
 
 def _bare(chosen: settings.Settings) -> Callable[[], None]:
-    """One iteration's physics with nothing around it: standing robots, shaken about as much as by exploration."""
+    """One iteration's physics alone: standing robots, shaken about as much as by exploration."""
     rng = np.random.default_rng(0)
     batch = CpuPhysics(draw_robots(chosen.envs, chosen.task, rng), CPU.device).batch
     batch.bind("qpos")[:, 7:] = robot.STAND_POSE

@@ -16,7 +16,7 @@ from bcamp_training.learning.settings import LearnerSettings
 
 class _Adapter(VecEnv):
     def __init__(self, env: Environment) -> None:
-        self.env, self.cfg, self.device = env, {}, env.observation.actor.device
+        self.env, self.cfg, self.device = env, object(), env.observation.actor.device
         self.num_envs, self.num_actions = len(env.observation.group), len(env.spaces.action)
 
     def get_observations(self) -> TensorDict:
@@ -35,7 +35,7 @@ class _Adapter(VecEnv):
 
 
 def iteration(env: Environment, settings: LearnerSettings) -> Callable[[], None]:
-    """Only the networks and the update schedule are set; all else is rsl_rl's default, and nothing is logged."""
+    """All but the networks and the update schedule is rsl_rl's default. Nothing is logged."""
     noise = {"class_name": "GaussianDistribution", "init_std": settings.initial_std}
     config = {
         "num_steps_per_env": settings.horizon,

@@ -81,10 +81,12 @@ def run(args: argparse.Namespace) -> None:
             signal.signal(number, handler)
     if ranks.rank() > 0:
         return
+    diverged, skipped = int(training.env.diverged), training.learner.skipped_updates
+    if diverged or skipped:
+        print(f"Skipped {diverged} diverged simulations and {skipped} non-finite updates.")
     if training.steps < chosen.steps:
-        print(
-            f"Stopped after {training.steps:,} steps. Continue with: bcamp train --resume {shlex.quote(str(folder))}"
-        )
+        again = shlex.join(["bcamp", "train", "--resume", str(folder)])
+        print(f"Stopped after {training.steps:,} steps. Continue with: {again}")
         return
     best, policy = training.best(), folder / "policy.onnx"
     export(best, policy)

@@ -78,6 +78,10 @@ class Learner:
             for name in ("_act", "_improve_actor", "_fit_critic", "_fit_estimator"):
                 setattr(self, name, Replay(getattr(self, name)))
 
+    @property
+    def skipped_updates(self) -> int:
+        return sum(int(optimiser.skipped) for optimiser in self.optimisers.values())
+
     def clone(self, observation: Tensor, action: Tensor) -> None:
         """Fit the actor to given actions, whatever the estimate."""
         optimiser, updates = Optimiser(self.actor.mean.parameters(), 0), self.settings.cloning_updates
@@ -113,12 +117,8 @@ class Learner:
             if self.prior:
                 style = style_reward(self.prior.score(batch.motion, batch.group))
         reward = batch.reward + batch.style_weight * style
-        advantage = advantages(
-            *(x.view(-1, robots) for x in (reward, batch.failed, batch.cut)),
-            value,
-            settings.discount,
-            settings.gae_lambda,
-        ).flatten()
+        earned, failed, cut = (x.view(-1, robots) for x in (reward, batch.failed, batch.cut))
+        advantage = advantages(earned, failed, cut, value, settings.discount, settings.gae_lambda).flatten()
         returns = advantage + value[:-1].flatten()
         advantage = normalise(
             advantage, members if settings.normalise_per_group else members.sum(1, keepdim=True)
@@ -193,7 +193,7 @@ class Learner:
     def _report(self, losses: dict[str, Tensor], members: Tensor, figures: Tensor) -> dict[str, float]:
         report = {f"learner/{name}": float(value) for name, value in losses.items()}
         report["learner/actor_rate"] = self.optimisers["actor"].rate
-        report["learner/skipped_updates"] = sum(float(o.skipped) for o in self.optimisers.values())
+        report["learner/skipped_updates"] = self.skipped_updates
         counts = members.sum(0)[:, None]
         std = self.actor.spread().detach().exp().mean(1, keepdim=True)
         table = torch.cat([counts / len(members), members.T @ figures / counts, std], 1).tolist()

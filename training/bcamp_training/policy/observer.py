@@ -18,7 +18,7 @@ HEIGHT_SCALE = 8.0  # brings the estimated height to the size of the estimated v
 
 # A running mean over about half a second shows payload, slope and sensor offsets at the cost of one frame.
 MEAN_RATE = 0.06
-FALLEN_REACH = 0.45  # rad; at kp 40 a jammed leg then pushes with 18 N m at most
+FALLEN_REACH = 0.45  # rad; at kp 40 a jammed leg then pushes with 18 N m
 
 
 class Seen(NamedTuple):
@@ -75,7 +75,7 @@ class Observer(nn.Module):
     def _recovery_anchor(self, gravity: Tensor, joint_pos: Tensor) -> Tensor:
         """A fallen robot acts relative to its joints, which explores far and pushes gently.
 
-        Once it is belly down, a zero action folds the legs until every foot is under its shoulder, and then stands.
+        Once it is belly down, a zero action folds each foot under its shoulder, and then stands.
         """
         fallen = (2 * gravity[:, 2:] + 1.5).clamp(0, 1)
         astray = (joint_pos[:, 1::3] + joint_pos[:, 2::3] / 2).abs().amax(1, keepdim=True)

@@ -86,7 +86,7 @@ class A1Environment:
         self.terrain = Terrain(self.rough, settings.variation)
         self.jumps = Jumps(self.terrain)
         self.operator = Operator(settings, self.observer.sequencer, self.rough)
-        # Each robot always starts in one behavior, so one that ends episodes early still gets its share of steps.
+        # Each robot always starts in one behavior, so that one that fails early still gets its share.
         self.home = self.operator.choose(torch.rand_like(place))
         self.sensors = Sensors(count, settings.variation, device)
         self.rewards = {name: weight for name, weight in settings.rewards if weight and name != "style"}
@@ -213,9 +213,16 @@ class A1Environment:
             (operator.slot != self.cue.slot).float(),
         ]
         critic = [
-            self.library.normalise(body.features), 2 * (self.target - joints), 2 * (self.target - self.last_target),
-            body.contact.float(), 10 * body.foot_height.clamp(max=0.3), 2 * body.down, 5 * self.mean_error,
-            torch.stack(scalars, 1), self.traits, actor[:, -len(Sequencer.mirror) :],
-        ]  # fmt: skip
+            self.library.normalise(body.features),
+            2 * (self.target - joints),
+            2 * (self.target - self.last_target),
+            body.contact.float(),
+            10 * body.foot_height.clamp(max=0.3),
+            2 * body.down,
+            5 * self.mean_error,
+            torch.stack(scalars, 1),
+            self.traits,
+            actor[:, -len(Sequencer.mirror) :],
+        ]
         truth = to_estimate(body.height[:, None], body.features[:, FEATURES["velocity"]])
         self.observation = Observation(actor, torch.cat(critic, 1), truth, self.cue.slot)

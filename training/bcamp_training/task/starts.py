@@ -78,8 +78,8 @@ def _standing(behavior: Behavior, slot: int, settings: TaskSettings, rng: np.ran
     # Told only to hold still, a pose would never find the steps that save it from a fall.
     command[:, :3] *= rng.random((POOL, 1)) < (0 if slot == WALK else 0.75)
     # Nothing is learnt from a long wait for the first walking order.
-    seconds = rng.uniform(*((-0.5, 1) if slot == WALK else settings.command_s), (POOL, 1))
-    return _resting(quat, joints, command, slot, seconds)
+    shortest, longest = (-0.5, 1) if slot == WALK else settings.command_s
+    return _resting(quat, joints, command, slot, rng.uniform(shortest, longest, (POOL, 1)))
 
 
 def _fallen(settings: TaskSettings, rng: np.random.Generator) -> np.ndarray:
