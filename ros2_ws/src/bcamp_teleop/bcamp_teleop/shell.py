@@ -28,7 +28,7 @@ class Shell(Node):
 
     def __init__(self, name: str) -> None:
         super().__init__(name, start_parameter_services=False)  # parameters are read once, at the start
-        self.status = Status()
+        self.status = Status(not_ready="waiting for the bridge")
 
     def parameter(self, name: str, default: Any) -> Any:
         return self.declare_parameter(name, default).value
