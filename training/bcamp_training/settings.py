@@ -110,7 +110,7 @@ class TaskSettings(Record):
     skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - len(BUILT_IN))
     # How often each behavior is drawn. A skill that is not listed counts as 0.5.
     mix: dict[str, Weight] = Field(default={"walk": 0.47, "jump": 0.23, "biped": 0.3})
-    recover_share: Share = 0.06  # of the robots; they always start fallen, in `recover`
+    recover_share: Share = 0.08  # of the robots; they always start fallen, in `recover`
     clip_starts: Share = 0.5  # of the other episodes
     fallen_starts: Share = 0.0
     episode_s: Positive = 20.0
@@ -140,9 +140,9 @@ class TaskSettings(Record):
 
 class Settings(Record):
     seed: int = Field(default=0, ge=0, lt=2**31)
-    steps: int = Field(default=14_000_000, gt=0)  # control steps of all robots on all ranks
+    steps: int = Field(default=19_900_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
-    curriculum_steps: int = Field(default=7_000_000, ge=0)  # until speeds, kicks and terrain are at full size
+    curriculum_steps: int = Field(default=9_000_000, ge=0)  # until speeds, kicks and terrain are at full size
     validate_every: int = Field(default=2_000_000, gt=0)
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = TaskSettings()

@@ -41,9 +41,10 @@ class LearnerSettings(Record):
     learning_rate: Positive = 1e-3
     target_kl: Weight = 0.035  # the actor's step size follows it; 0 keeps the step size fixed
     initial_std: Positive = 0.4
-    # Both fall evenly from the first to the second value over the run.
-    min_std: tuple[Positive, Positive] = (0.22, 0.07)
-    pace: tuple[Positive, Positive] = (1.0, 0.2)  # a factor on `target_kl` and the other networks' step size
+    # Both fall evenly from the first to the second value over the run. With small batches, lower values
+    # shrink the actor's step size until it stops learning.
+    min_std: tuple[Positive, Positive] = (0.28, 0.14)
+    pace: tuple[Positive, Positive] = (1.3, 0.5)  # a factor on `target_kl` and the other networks' step size
     cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

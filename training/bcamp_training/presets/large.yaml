@@ -15,5 +15,6 @@ learner:
   discount: 0.98
   gae_lambda: 0.95
   target_kl: 0.03
+  pace: [1, 0.2]
   min_std: [0.2, 0.05]
   prior: {layers: [256, 128], batch: 4096}

@@ -102,10 +102,10 @@ def rise(m: Moment) -> Tensor:
 
 
 def righting(m: Moment) -> Tensor:
-    """Roll belly down, gather the legs, and rise."""
+    """Roll belly down, gather the legs, and rise. With nothing earned on its back, no penalty would bite."""
     level = 1 - (-m.body.down[:, 2]).clamp(-1, 1).acos() / math.pi
     raised = (m.body.height / robot.STAND_HEIGHT).clamp(0, 1) * (2 * level - 1).clamp(min=0)
     legs = m.body.qpos[:, 7:].view(-1, 4, 3)
     astray = (legs[..., 0].abs() + (legs[..., 1] - 0.9).abs() + 0.5 * (legs[..., 2] + 1.9).abs()).mean(1)
     gathered = (1 - astray / 3).clamp(min=0) * (2.5 * level - 0.75).clamp(0, 1)
-    return (0.4 * level + 0.2 * raised + 0.4 * gathered) * m.recovering
+    return (0.1 + 0.4 * level + 0.2 * raised + 0.3 * gathered) * m.recovering
