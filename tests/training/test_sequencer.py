@@ -43,11 +43,11 @@ def test_a_running_robot_slows_down_first(slot, limit):
     assert 0 < first.velocity[0, 0] <= limit
 
 
-def test_getting_up_interrupts_anything():
-    assert (
-        slots((5, JUMP, 0, 0.5), (1, RECOVER, 0, 0), (5, BIPED, 0, 0), (1, RECOVER, 0, 0))[5::6]
-        == [RECOVER] * 2
-    )
+@pytest.mark.parametrize("order", [(5, JUMP, 0, 0.5), (40, BIPED, 0, 0), (50, WALK, 4, 0.3)])
+def test_getting_up_waits_for_a_robot_that_is_busy(order):
+    after = slots(order, (40, RECOVER, 0, 0))[order[0] :]
+    assert after[:25] == [order[1]] * 25
+    assert after[-1] == RECOVER
 
 
 def test_no_sequence_of_wishes_makes_the_cue_jump():

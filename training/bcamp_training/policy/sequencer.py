@@ -80,24 +80,24 @@ class Sequencer(nn.Module):
                 wanted, command[:, :3], command[:, 3], self.pitch[wanted], zero > 0, zero, zero, zero, risen
             )
             return cue, state
-        recovering = wanted == RECOVER
         height, phase, jump_step, apex, pose_step, pose_slot = state[:, HEIGHT:].unbind(1)
-        velocity = torch.where(recovering[:, None], 0.0, state[:, VELOCITY])
+        velocity = state[:, VELOCITY]
 
         # Carry on with what has begun.
-        jump_step = torch.where((jump_step > 0) & (jump_step < JUMP_STEPS) & ~recovering, jump_step + 1, 0.0)
+        jump_step = torch.where((jump_step > 0) & (jump_step < JUMP_STEPS), jump_step + 1, 0.0)
         holding = (pose_step == RISE_STEPS) & (pose_slot == wanted.float())
-        posing = (pose_step > 0) & (pose_step < 2 * RISE_STEPS - 1) & ~recovering
+        posing = (pose_step > 0) & (pose_step < 2 * RISE_STEPS - 1)
         pose_step = torch.where(posing, pose_step + (~holding).float(), 0.0)
 
         # Begin what is wanted, once the robot is free and slow enough.
-        free = (jump_step == 0) & ~posing
+        free, speed = (jump_step == 0) & ~posing, effort(velocity)
         excess = velocity - velocity.clamp(self.low[JUMP, :3], self.high[JUMP, :3])
         leap = free & (wanted == JUMP) & (effort(excess) < 0.01)
-        rise = free & self.is_pose[wanted] & (effort(velocity) < RISE_SPEED)
+        rise = free & self.is_pose[wanted] & (speed < RISE_SPEED)
         jump_step, apex = jump_step + leap.float(), torch.where(leap, command[:, 3], apex)
         pose_step, pose_slot = pose_step + rise.float(), torch.where(rise, wanted.float(), pose_slot)
         jumping, posing = jump_step > 0, pose_step > 0
+        recovering = (wanted == RECOVER) & (speed < 0.01)
         slot = torch.where(posing, pose_slot.long(), torch.where(recovering, RECOVER, WALK))
         slot = torch.where(jumping, JUMP, slot)
 
