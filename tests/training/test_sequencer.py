@@ -7,9 +7,9 @@ from bcamp_training.policy import sequencer as seq
 from bcamp_training.policy.sequencer import JUMP_STEPS, RISE_STEPS, Sequencer
 
 
-def cues(*orders):
+def cues(*orders, march=False):
     """Each order is (steps, behavior, forward speed, height)."""
-    sequencer, state, result = Sequencer((), enabled=True), torch.zeros(1, seq.STATE_SIZE), []
+    sequencer, state, result = Sequencer((), enabled=True, march=march), torch.zeros(1, seq.STATE_SIZE), []
     for steps, slot, speed, height in orders:
         for _ in range(steps):
             cue, state = sequencer(torch.tensor([[speed, 0.0, 0.0, height]]), torch.tensor([slot]), state)
@@ -48,6 +48,12 @@ def test_getting_up_waits_for_a_robot_that_is_busy(order):
     after = slots(order, (40, RECOVER, 0, 0))[order[0] :]
     assert after[:25] == [order[1]] * 25
     assert after[-1] == RECOVER
+
+
+@pytest.mark.parametrize("march", [False, True])
+def test_only_a_held_pose_marches(march):
+    played = cues((5, WALK, 0, 0.3), (RISE_STEPS + 5, BIPED, 0, 0), (5, WALK, 0, 0.3), march=march)
+    assert [bool(cue.stepping) for cue in played] == [False] * (RISE_STEPS + 5) + [march] * 5 + [False] * 5
 
 
 def test_no_sequence_of_wishes_makes_the_cue_jump():

@@ -68,10 +68,10 @@ class Rewards(Record):
     mean_yaw_rate: Weight = 1.3
     posture: Weight = 0.9
     height: Weight = 0.9
-    contact: Weight = 1.2
-    swing: Weight = 1.0
+    contact: Weight = 2.0
+    swing: Weight = 2.5
     stance: Weight = 0.7
-    planted: Weight = 0  # in a short run it keeps a pose from learning to step
+    planted: Weight = 0  # for a pose that does not march
     apex: Weight = 6.5
     tuck: Weight = 2.5
     rise: Weight = 3.5
@@ -106,6 +106,7 @@ class TaskSettings(Record):
     action_scale: Positive = 0.5  # rad
     history: int = Field(default=3, ge=2, le=32)  # sensor frames
     sequencer: bool = True  # off: the actor gets the bare command and U_cmd
+    march: bool = True  # a pose steps in place; balancing with planted feet takes far longer to learn
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
     skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - len(BUILT_IN))
     # How often each behavior is drawn. A skill that is not listed counts as 0.5.

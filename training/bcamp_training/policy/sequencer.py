@@ -55,9 +55,9 @@ def smoothstep(x: Tensor) -> Tensor:
 class Sequencer(nn.Module):
     mirror = Mirror.signs([1] * SLOTS + [1, -1, -1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1])
 
-    def __init__(self, skills: tuple[Skill, ...], enabled: bool) -> None:
+    def __init__(self, skills: tuple[Skill, ...], enabled: bool, march: bool = False) -> None:
         super().__init__()
-        self.enabled = enabled
+        self.enabled, self.march = enabled, march
         table, poses = behaviors.by_slot(skills), behaviors.poses_by_slot(skills)
         slots = range(len(table))
         self.low = nn.Buffer(torch.tensor([behavior.command_min for behavior in table]))
@@ -113,6 +113,8 @@ class Sequencer(nn.Module):
 
         speed = effort(velocity)
         stepping = (speed > 0.01) & ~jumping & (holding | ~posing)
+        if self.march:
+            stepping = stepping | holding
         phase = phase + (stepping | holding).float() * CONTROL_DT * torch.where(
             posing, 2.5, 1.9 + 0.42 * speed
         )

@@ -4,8 +4,9 @@ envs: 16384
 curriculum_steps: 60000000
 validate_every: 90000000
 task:
+  march: false
   recover_share: 0.13
-  rewards: {mean_velocity: 3.5, sprint: 0, planted: 4}
+  rewards: {mean_velocity: 3.5, sprint: 0, contact: 1.2, swing: 1, planted: 4}
 learner:
   epochs: 4
   actor: [512, 256, 128]
