@@ -7,6 +7,7 @@ from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
 from torch import Tensor
 
+from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.policy.sequencer import RISE_STEPS, TAKE_OFF, Cue, effort
 from bcamp_training.task.body import Body
 
@@ -49,7 +50,7 @@ class Moment:
         self.thrift = self.thrift * torch.where(self.shifting, 0.4, 1.0)
 
         flight = 2 * (2 * (cue.height - TAKE_OFF_HEIGHT).clamp(min=0) / robot.GRAVITY).sqrt()
-        self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / 0.03 - 1)
+        self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / CONTROL_DT - 1)
 
         offset = (torch.arange(4, device=support.device) % 3 > 0) * 0.5  # FL and RR are half a stride behind
         phase = (cue.phase[:, None] + offset) % 1
