@@ -40,6 +40,7 @@ EXTRAS = {
     "scipy": "trajopt",
     "threadpoolctl": "trajopt",
     "mjbatch": "training",
+    "numba": "training",
     "onnx": "import",
     "pybullet": "pybullet",
     "rosbags": "bags-bench",

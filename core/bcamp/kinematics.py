@@ -25,6 +25,7 @@ FEATURES = {
     "feet": slice(34, 46),
 }
 FEATURE_COUNT = 46
+MOUNTS = np.column_stack([robot.HIP_POSITIONS, robot.THIGH_OFFSETS])
 
 
 def rotation(quat_wxyz: Array, xp: Any = np) -> Array:
@@ -55,8 +56,11 @@ def to_heading(matrix: Array, vector_world: Array, xp: Any = np) -> Array:
     return xp.stack([(x * vx + y * vy) / length, (x * vy - y * vx) / length, vector_world[..., 2]], -1)
 
 
-def leg_points(joint_pos: Array, xp: Any = np) -> Array:
-    """Centres of the shoulders, knees and feet in the trunk frame, (..., 3 points, 4 legs, xyz)."""
+def leg_points(joint_pos: Array, xp: Any = np, mounts: Array = MOUNTS) -> Array:
+    """Centres of the shoulders, knees and feet in the trunk frame, (..., 3 points, 4 legs, xyz).
+
+    Passing `MOUNTS` as a tensor saves its copy to a GPU.
+    """
     hip, thigh, calf = joint_pos[..., None, 0::3], joint_pos[..., 1::3], joint_pos[..., 2::3]
     knee_x, knee_z = -robot.THIGH_LENGTH * xp.sin(thigh), -robot.THIGH_LENGTH * xp.cos(thigh)
     foot_x = knee_x - robot.CALF_LENGTH * xp.sin(thigh + calf)
@@ -64,15 +68,20 @@ def leg_points(joint_pos: Array, xp: Any = np) -> Array:
     zero = xp.zeros_like(thigh)
     x, z = xp.stack([zero, knee_x, foot_x], -2), xp.stack([zero, knee_z, foot_z], -2)
     like = {} if xp is np else {"dtype": joint_pos.dtype, "device": joint_pos.device}
-    y, origin = xp.asarray(robot.THIGH_OFFSETS, **like), xp.asarray(robot.HIP_POSITIONS, **like)
+    mounts = xp.asarray(mounts, **like)
+    origin, y = mounts[:, :3], mounts[:, 3]
     sin, cos = xp.sin(hip), xp.cos(hip)
     return xp.stack([x, y * cos - z * sin, y * sin + z * cos], -1) + origin
 
 
 def features(qpos: Array, qvel: Array, xp: Any = np) -> Array:
     """The paper's 46 features (Eq. 15), laid out as in `FEATURES`, for ground at z = 0."""
-    matrix = rotation(qpos[..., 3:7], xp)
+    return features_of(qpos[..., 2], rotation(qpos[..., 3:7], xp), leg_points(qpos[..., 7:], xp), qpos, qvel, xp)
+
+
+def features_of(height: Array, matrix: Array, legs: Array, qpos: Array, qvel: Array, xp: Any = np) -> Array:
+    """The same, for a caller that has the rotation and the leg points already."""
     velocity_trunk = (matrix * qvel[..., :3, None]).sum(-2)
-    feet = leg_points(qpos[..., 7:], xp)[..., 2, :, :].reshape(*qpos.shape[:-1], 12)
-    parts = [qpos[..., 2:3], -matrix[..., 2, :], velocity_trunk, qvel[..., 3:6]]
+    feet = legs[..., 2, :, :].reshape(*qpos.shape[:-1], 12)
+    parts = [height[..., None], -matrix[..., 2, :], velocity_trunk, qvel[..., 3:6]]
     return xp.concatenate([*parts, qpos[..., 7:], qvel[..., 6:], feet], -1)

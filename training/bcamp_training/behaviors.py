@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from bcamp.policy_info import BIPED, FIRST_USER_ID, JUMP, RECOVER, WALK, Behavior
+from bcamp.policy_info import FIRST_USER_ID, JUMP, RECOVER, WALK, Behavior
 from bcamp.schema import Record
 from pydantic import Field, model_validator
 
-SLOTS = 8  # four built in, and room to fine-tune four more without changing the networks' shape
+BUILT_IN = 4  # their slots are their ids
+SLOTS = 8  # with room to fine-tune four more without changing the networks' shape
 WALK_HEIGHT = 0.30
 
 
@@ -19,6 +20,7 @@ class Pose(Record):
     height: float = Field(ge=0.15, le=0.6)  # m
     feet: tuple[Literal["FR", "FL", "RR", "RL"], ...] = Field(min_length=2)  # on the ground
     speed: float = Field(default=0, ge=0, le=1)  # m/s, forward and back
+    sideways: float = Field(default=0, ge=0, le=1)  # m/s
     turn_rate: float = Field(default=0, ge=0, le=2)  # rad/s
 
     @model_validator(mode="after")
@@ -31,8 +33,8 @@ class Pose(Record):
         return Behavior(
             name=self.name,
             id=self.id,
-            command_min=(-self.speed, 0, -self.turn_rate, self.height),
-            command_max=(self.speed, 0, self.turn_rate, self.height),
+            command_min=(-self.speed, -self.sideways, -self.turn_rate, self.height),
+            command_max=(self.speed, self.sideways, self.turn_rate, self.height),
             command_default=(0, 0, 0, self.height),
             tilt_limit=max(abs(self.pitch) + 0.6, 1.1),
         )
@@ -44,43 +46,40 @@ class Skill(Pose):
     id: int = Field(ge=FIRST_USER_ID, lt=256)
 
 
-BIPEDAL_STAND = Pose(
-    name="biped", id=BIPED, pitch=-1.38, height=0.49, feet=("RR", "RL"), speed=0.35, turn_rate=0.6
+class Stand(Pose):
+    """The bipedal stand."""
+
+    name: Literal["biped"] = "biped"
+    id: Literal[2] = 2
+    pitch: float = Field(default=-1.38, ge=-1.57, le=0)
+    height: float = Field(default=0.49, ge=0.15, le=0.6)
+    feet: tuple[Literal["RR"], Literal["RL"]] = ("RR", "RL")
+    speed: float = Field(default=0.35, ge=0, le=1)
+    sideways: float = Field(default=0.12, ge=0, le=1)
+    turn_rate: float = Field(default=0.6, ge=0, le=2)
+
+
+WALKING = Behavior(
+    name="walk",
+    id=WALK,
+    command_min=(-1.5, -0.8, -2.0, 0.20),
+    command_max=(4.3, 0.8, 2.0, 0.33),
+    command_default=(0, 0, 0, WALK_HEIGHT),
+    tilt_limit=1.1,
 )
-
-# A built-in behavior's slot is its id.
-BUILT_IN = (
-    Behavior(
-        name="walk",
-        id=WALK,
-        command_min=(-1.5, -0.8, -2.0, 0.20),
-        command_max=(4.3, 0.8, 2.0, 0.33),
-        command_default=(0, 0, 0, WALK_HEIGHT),
-        tilt_limit=1.1,
-    ),
-    Behavior(
-        name="jump",
-        id=JUMP,
-        command_min=(-0.5, -0.3, -0.5, 0.45),
-        command_max=(1.5, 0.3, 0.5, 0.70),
-        command_default=(0, 0, 0, 0.50),
-        tilt_limit=1.1,
-    ),
-    BIPEDAL_STAND.behavior(),
-    Behavior(
-        name="recover",
-        id=RECOVER,
-        command_min=(0, 0, 0, WALK_HEIGHT),
-        command_max=(0, 0, 0, WALK_HEIGHT),
-        command_default=(0, 0, 0, WALK_HEIGHT),
-        tilt_limit=3.15,
-    ),
+JUMPING = Behavior(
+    name="jump",
+    id=JUMP,
+    command_min=(-0.5, -0.3, -0.5, 0.45),
+    command_max=(1.5, 0.3, 0.5, 0.70),
+    command_default=(0, 0, 0, 0.50),
+    tilt_limit=1.1,
 )
-
-
-def by_slot(skills: tuple[Skill, ...]) -> list[Behavior]:
-    return [*BUILT_IN, *(skill.behavior() for skill in skills)]
-
-
-def poses_by_slot(skills: tuple[Skill, ...]) -> dict[int, Pose]:
-    return {BIPED: BIPEDAL_STAND, **dict(enumerate(skills, len(BUILT_IN)))}
+GETTING_UP = Behavior(
+    name="recover",
+    id=RECOVER,
+    command_min=(0, 0, 0, WALK_HEIGHT),
+    command_max=(0, 0, 0, WALK_HEIGHT),
+    command_default=(0, 0, 0, WALK_HEIGHT),
+    tilt_limit=3.15,
+)

@@ -14,7 +14,6 @@ from bcamp.files import write_atomically
 from bcamp.policy_info import FORMAT, METADATA_KEY, RECOVER, PolicyInfo, SelfCheck
 from torch import Tensor, nn
 
-from bcamp_training import behaviors
 from bcamp_training.checkpoint import Checkpoint
 from bcamp_training.learning.networks import Actor
 from bcamp_training.physics.model import CONTROL_DT
@@ -34,7 +33,7 @@ class Controller(nn.Module):
         self.observer = Observer(task)
         self.actor = Actor(spaces(task), checkpoint.settings.learner)
         self.actor.load_state_dict(checkpoint.learner["networks"]["actor"])
-        table = behaviors.by_slot(task.skills)
+        table = task.behaviors()
         self.ids = nn.Buffer(torch.tensor([behavior.id for behavior in table]))
         shares = task.shares()
         shares[RECOVER] = task.recover_share
@@ -59,7 +58,8 @@ class Controller(nn.Module):
         inputs = self.actor.inputs(seen.observation)
         target = self.observer.targets(self.actor.mean(inputs), seen.anchor)
         estimate = from_estimate(inputs[:, -4:])
-        drift = station.track(drift, command, seen.cue, gravity, estimate[:, 1:])
+        support = self.observer.sequencer.support[seen.cue.slot]
+        drift = station.track(drift, command, seen.cue, support, sensors, estimate[:, 1:])
         return target, torch.cat([target, drift, seen.state], 1), estimate
 
 

@@ -20,7 +20,7 @@ class Hardware:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument(
-        "--engine", choices=["auto", "mjbatch", "mjx", "warp"], default="auto", help="auto: mjx on a GPU"
+        "--engine", choices=["auto", "fast", "mjbatch", "mjx", "warp"], default="auto", help="auto: fast"
     )
     parser.add_argument(
         "--compile", action="store_true", help="fuse the task with torch.compile; pays on long runs"
@@ -33,8 +33,10 @@ def choose(device: str = "auto", engine: str = "auto", compile: bool = False) ->
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("torch sees no CUDA device; install a CUDA build of torch, or use --device cpu")
     if engine == "auto":
-        engine = "mjx" if device == "cuda" and importlib.util.find_spec("mujoco.mjx") else "mjbatch"
-    if engine != "mjbatch" and not importlib.util.find_spec("mujoco.mjx"):
+        engine = "fast"
+    if engine == "fast" and device == "cuda" and not importlib.util.find_spec("numba_cuda"):
+        raise UserError("the fast engine needs numba-cuda on a GPU; in a clone of bcamp, run: pip install '.[gpu]'")
+    if engine in ("mjx", "warp") and not importlib.util.find_spec("mujoco.mjx"):
         raise UserError(f"--engine {engine} needs MJX; in a clone of bcamp, run: pip install '.[mjx]'")
     if engine == "warp" and not importlib.util.find_spec("warp"):
         raise UserError("--engine warp needs NVIDIA Warp; run: pip install 'mujoco-mjx[warp]'")

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from bcamp import schema
 from bcamp.errors import UserError
+from bcamp.policy_info import BIPED, Behavior
 from bcamp.schema import Record
 from pydantic import AfterValidator, Field, model_validator
 
-from bcamp_training.behaviors import BUILT_IN, SLOTS, Skill, by_slot
+from bcamp_training.behaviors import BUILT_IN, GETTING_UP, JUMPING, SLOTS, WALKING, Pose, Skill, Stand
 from bcamp_training.learning.settings import LearnerSettings, Positive, Share, Weight
 
 
@@ -74,6 +75,7 @@ class Rewards(Record):
     planted: Weight = 0  # for a pose that does not march
     apex: Weight = 6.5
     tuck: Weight = 2.5
+    hurdle: Weight = 0
     rise: Weight = 3.5
     righting: Weight = 8.0
     paper_velocity: Weight = 0
@@ -108,7 +110,9 @@ class TaskSettings(Record):
     sequencer: bool = True  # off: the actor gets the bare command and U_cmd
     march: bool = True  # a pose steps in place; balancing with planted feet takes far longer to learn
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
-    skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - len(BUILT_IN))
+    x: dict[str, float] = {}
+    stand: Stand = Stand()
+    skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - BUILT_IN)
     # How often each behavior is drawn. A skill that is not listed counts as 0.5.
     mix: dict[str, Weight] = Field(default={"walk": 0.47, "jump": 0.23, "biped": 0.3})
     recover_share: Share = 0.08  # of the robots; they always start fallen, in `recover`
@@ -122,7 +126,7 @@ class TaskSettings(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> "TaskSettings":
-        table = by_slot(self.skills)
+        table = self.behaviors()
         names = [behavior.name for behavior in table]
         if len(set(names)) < len(table) or len({behavior.id for behavior in table}) < len(table):
             raise ValueError("each skill needs a name and an id of its own")
@@ -134,9 +138,16 @@ class TaskSettings(Record):
             raise ValueError("mix leaves no behavior to train")
         return self
 
+    def behaviors(self) -> list[Behavior]:
+        """By slot."""
+        return [WALKING, JUMPING, self.stand.behavior(), GETTING_UP, *(s.behavior() for s in self.skills)]
+
+    def poses(self) -> dict[int, Pose]:
+        return {BIPED: self.stand, **dict(enumerate(self.skills, BUILT_IN))}
+
     def shares(self) -> list[float]:
         """`mix`, by slot."""
-        return [self.mix.get(b.name, 0.0 if b in BUILT_IN else 0.5) for b in by_slot(self.skills)]
+        return [self.mix.get(b.name, 0.5 * (slot >= BUILT_IN)) for slot, b in enumerate(self.behaviors())]
 
 
 class Settings(Record):

@@ -1,5 +1,6 @@
 """What the learner needs from a robot and its task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -40,5 +41,7 @@ class Environment(Protocol):
 
     spaces: Spaces
     observation: Observation
+    # The objects whose attributes hold its state, if a CUDA graph may record `step`; else none.
+    recordable: Sequence[object]
 
     def step(self, action: Tensor) -> Outcome: ...

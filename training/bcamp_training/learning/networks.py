@@ -24,6 +24,10 @@ class Mlp(nn.Module):
             layer.weight.data *= 2
         self.head.weight.data *= 0.1
 
+    @property
+    def hidden(self) -> list[nn.Linear]:
+        return [layer for layer in self.body if isinstance(layer, nn.Linear)]
+
     def forward(self, x: Tensor) -> Tensor:
         x = self.body(x)
         if not torch.is_autocast_enabled(x.device.type):

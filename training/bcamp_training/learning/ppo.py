@@ -1,6 +1,6 @@
 """PPO with an asymmetric critic, an estimator in the loop, and an optional motion prior."""
 
-import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -58,13 +58,11 @@ class Learner:
         self.critic = Mlp(env.spaces.critic, settings.critic, VALUE, settings.symmetric).to(device)
         self.networks = nn.ModuleDict({"actor": self.actor, "critic": self.critic})
         self.optimisers = {
-            "actor": Optimiser([*self.actor.mean.parameters(), self.actor.log_std], settings.learning_rate),
-            "critic": Optimiser(self.critic.parameters(), settings.learning_rate),
+            "actor": self._optimiser(self.actor.mean, self.actor.log_std),
+            "critic": self._optimiser(self.critic),
         }
         if self.actor.estimator:
-            self.optimisers["estimator"] = Optimiser(
-                self.actor.estimator.parameters(), settings.learning_rate
-            )
+            self.optimisers["estimator"] = self._optimiser(self.actor.estimator)
         self.prior = None
         if references and settings.prior.updates:
             self.prior = MotionPrior(references, settings.prior, settings.symmetric)
@@ -74,9 +72,19 @@ class Learner:
         )
         self._figure_names: list[str] = []
         self._one_hot = torch.eye(len(env.spaces.groups), device=device)
-        if device.type == "cuda" and ranks.count() == 1:
-            for name in ("_act", "_improve_actor", "_fit_critic", "_fit_estimator"):
-                setattr(self, name, Replay(getattr(self, name)))
+        self._schedule = torch.ones(2, device=device)  # the pace and the least noise
+        if device.type == "cuda" and env.recordable:
+            self.collect = Replay(self.collect, env.recordable)  # type: ignore[method-assign]
+        self._learn = self._replayed(self._learn)  # type: ignore[method-assign]
+
+    def _replayed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return Replay(function) if self.device.type == "cuda" and ranks.count() == 1 else function
+
+    def _optimiser(self, network: Mlp, *others: nn.Parameter) -> Optimiser:
+        muon = network.hidden if self.settings.optimiser == "muon" else ()
+        o = Optimiser([*network.parameters(), *others], self.settings.learning_rate, muon=muon)
+        o.momentum = self.settings.x.get("mom", 0.9)
+        return o
 
     @property
     def skipped_updates(self) -> int:
@@ -85,16 +93,24 @@ class Learner:
     def clone(self, observation: Tensor, action: Tensor) -> None:
         """Fit the actor to given actions, whatever the estimate."""
         optimiser, updates = Optimiser(self.actor.mean.parameters(), 0), self.settings.cloning_updates
-        for update in range(updates):
-            optimiser.rate = 3e-3 * (1 - update / updates)
+
+        def descend() -> None:
             rows = torch.randint(len(action), (512,), device=self.device)
             estimate = torch.randn(len(rows), len(self.env.spaces.truth), device=self.device)
             mean = self.actor.mean(torch.cat([observation[rows], estimate], 1))
             optimiser.descend(nn.functional.smooth_l1_loss(mean, action[rows], beta=0.3))
 
+        step = self._replayed(descend)
+        for update in range(updates):
+            optimiser.rate.fill_(3e-3 * (1 - update / updates))
+            step()
+
     def iterate(self, progress: float) -> dict[str, float]:
         """Collect one batch and learn from it. `progress` goes from 0 to 1 over the run."""
-        return self.learn(self.collect(), progress)
+        schedule = (a + (b - a) * progress for a, b in (self.settings.pace, self.settings.min_std))
+        for place, value in zip(self._schedule, schedule, strict=True):
+            place.fill_(value)
+        return self._report(*self._learn(self.collect(), self.env.observation.critic))
 
     @torch.no_grad()
     def collect(self) -> Rollout:
@@ -107,12 +123,12 @@ class Learner:
         self._figure_names = list(figures)
         return Rollout(*map(torch.cat, zip(*steps, strict=True)))
 
-    def learn(self, batch: Rollout, progress: float) -> dict[str, float]:
-        settings, robots = self.settings, len(self.env.observation.group)
-        pace, min_std = (a + (b - a) * progress for a, b in (settings.pace, settings.min_std))
+    def _learn(self, batch: Rollout, last_critic: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+        """Returns figures for the learner, and a table of them for each group. Nothing waits for a GPU."""
+        settings, robots, (pace, min_std) = self.settings, len(last_critic), self._schedule
         members = self._one_hot[batch.group] * (~batch.cut[:, None]).float()
         with torch.no_grad(), self._autocast():
-            value = self.critic(torch.cat([batch.critic, self.env.observation.critic])).view(-1, robots)
+            value = self.critic(torch.cat([batch.critic, last_critic])).view(-1, robots)
             style = torch.zeros_like(batch.reward)
             if self.prior:
                 style = style_reward(self.prior.score(batch.motion, batch.group))
@@ -125,16 +141,21 @@ class Learner:
         )
 
         for name in self.optimisers.keys() & {"critic", "estimator"}:
-            self.optimisers[name].rate = settings.learning_rate * pace
-        losses = self._optimise(batch, advantage, returns, settings.target_kl * pace)
-        self.actor.log_std.data.clamp_(math.log(min_std), 0)
+            self.optimisers[name].rate.copy_(settings.learning_rate * pace)
+        losses = self._optimise(batch, advantage, returns)
+        rate = self.optimisers["actor"].rate
+        if settings.target_kl:
+            change = (settings.target_kl * pace / ranks.mean(losses["kl"])) ** 0.3
+            rate.mul_(change.nan_to_num(1).clamp(0.5, 1.2)).clamp_(1e-6, 3e-3)
+        self.actor.log_std.data.clamp_(min=min_std.log()).clamp_(max=0)
         if self.prior:
             losses |= self.prior.update(batch.motion, batch.group, (batch.style_weight > 0) & ~batch.cut)
-        return self._report(losses, members, torch.cat([batch.figures, style[:, None], reward[:, None]], 1))
+        losses |= {"actor_rate": rate, "skipped_updates": sum(o.skipped for o in self.optimisers.values())}
+        figures, counts = torch.cat([batch.figures, style[:, None], reward[:, None]], 1), members.sum(0)[:, None]
+        std = self.actor.spread().detach().exp().mean(1, keepdim=True)
+        return losses, torch.cat([counts / len(members), members.T @ figures / counts, std], 1)
 
-    def _optimise(
-        self, batch: Rollout, advantage: Tensor, returns: Tensor, target_kl: float
-    ) -> dict[str, Tensor]:
+    def _optimise(self, batch: Rollout, advantage: Tensor, returns: Tensor) -> dict[str, Tensor]:
         settings, losses = self.settings, {}
         log_std = self.actor.spread().detach()[batch.group]
         columns = [
@@ -145,18 +166,14 @@ class Learner:
         ]
         taken, size = torch.cat(columns, 1), len(returns) // settings.minibatches
         for epoch in range(settings.epochs):
-            for rows in torch.randperm(len(returns), device=self.device)[: size * settings.minibatches].split(
-                size
-            ):
+            order = torch.rand_like(returns).argsort()
+            for rows in order[: size * settings.minibatches].split(size):
                 inputs = batch.inputs.index_select(0, rows)
-                (losses["kl"],) = self._improve_actor(inputs, batch.group[rows], taken.index_select(0, rows))
-                (losses["critic"],) = self._fit_critic(batch.critic.index_select(0, rows), returns[rows])
+                losses["kl"] = self._improve_actor(inputs, batch.group[rows], taken.index_select(0, rows))
+                if epoch < settings.x.get("critic_epochs", 99):
+                    losses["critic"] = self._fit_critic(batch.critic.index_select(0, rows), returns[rows])
                 if self.actor.estimator and epoch == settings.epochs - 1:
-                    (losses["estimator"],) = self._fit_estimator(inputs, batch.truth[rows])
-        kl, optimiser = float(ranks.mean(losses["kl"])), self.optimisers["actor"]
-        if target_kl and math.isfinite(kl):
-            change = min(max((target_kl / max(kl, 1e-9)) ** 0.3, 0.5), 1.2)
-            optimiser.rate = min(max(optimiser.rate * change, 1e-6), 3e-3)
+                    losses["estimator"] = self._fit_estimator(inputs, batch.truth[rows])
         return losses
 
     def _act(self, observation: Tensor, group: Tensor) -> tuple[Tensor, ...]:
@@ -165,7 +182,7 @@ class Learner:
             mean = self.actor.mean(inputs)
         return inputs, mean, mean + self.actor.spread().exp()[group] * torch.randn_like(mean)
 
-    def _improve_actor(self, inputs: Tensor, group: Tensor, taken: Tensor) -> tuple[Tensor, ...]:
+    def _improve_actor(self, inputs: Tensor, group: Tensor, taken: Tensor) -> Tensor:
         """Returns how far the mean has moved since the rollout, as a KL divergence."""
         action, old_mean = taken[:, :-2].chunk(2, 1)
         with self._autocast():
@@ -175,30 +192,23 @@ class Learner:
         ratio = (_log_density(action, mean, log_std) - taken[:, -2]).exp()
         objective = clipped_objective(ratio, taken[:, -1], self.settings.clip)
         self.optimisers["actor"].descend(-objective - self.settings.entropy * log_std.sum(1).mean())
-        return (0.5 * ((mean - old_mean) / log_std.exp()).detach().square().sum(1).mean(),)
+        return 0.5 * ((mean - old_mean) / log_std.exp()).detach().square().sum(1).mean()
 
-    def _fit_critic(self, inputs: Tensor, returns: Tensor) -> tuple[Tensor, ...]:
+    def _fit_critic(self, inputs: Tensor, returns: Tensor) -> Tensor:
         with self._autocast():
             value = self.critic(inputs)[:, 0]
-        return (self.optimisers["critic"].descend(nn.functional.mse_loss(value, returns)),)
+        return self.optimisers["critic"].descend(nn.functional.mse_loss(value, returns))
 
-    def _fit_estimator(self, inputs: Tensor, truth: Tensor) -> tuple[Tensor, ...]:
+    def _fit_estimator(self, inputs: Tensor, truth: Tensor) -> Tensor:
         assert self.actor.estimator
         with self._autocast():
             estimate = self.actor.estimator(inputs[:, : len(self.env.spaces.actor)])
-        return (
-            self.optimisers["estimator"].descend(nn.functional.smooth_l1_loss(estimate, truth, beta=0.1)),
-        )
+        return self.optimisers["estimator"].descend(nn.functional.smooth_l1_loss(estimate, truth, beta=0.1))
 
-    def _report(self, losses: dict[str, Tensor], members: Tensor, figures: Tensor) -> dict[str, float]:
+    def _report(self, losses: dict[str, Tensor], table: Tensor) -> dict[str, float]:
         report = {f"learner/{name}": float(value) for name, value in losses.items()}
-        report["learner/actor_rate"] = self.optimisers["actor"].rate
-        report["learner/skipped_updates"] = self.skipped_updates
-        counts = members.sum(0)[:, None]
-        std = self.actor.spread().detach().exp().mean(1, keepdim=True)
-        table = torch.cat([counts / len(members), members.T @ figures / counts, std], 1).tolist()
         names = ["share", *self._figure_names, "style", "reward", "std"]
-        for group, row in zip(self.env.spaces.groups, table, strict=True):
+        for group, row in zip(self.env.spaces.groups, table.tolist(), strict=True):
             if row[0]:
                 report |= {f"{group}/{name}": value for name, value in zip(names, row, strict=True)}
         return report
@@ -210,7 +220,7 @@ class Learner:
         return {
             "networks": {name: network.state_dict() for name, network in self.networks.items()},
             "moments": {name: optimiser.moments() for name, optimiser in self.optimisers.items()},
-            "actor_rate": self.optimisers["actor"].rate,
+            "actor_rate": float(self.optimisers["actor"].rate),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -219,4 +229,4 @@ class Learner:
         for name, optimiser in self.optimisers.items():
             optimiser.restore(state["moments"].get(name, []))
         if self.settings.target_kl:
-            self.optimisers["actor"].rate = state["actor_rate"]
+            self.optimisers["actor"].rate.fill_(state["actor_rate"])

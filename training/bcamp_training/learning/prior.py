@@ -36,9 +36,10 @@ class MotionPrior:
 
     def update(self, motion: Tensor, group: Tensor, usable: Tensor) -> dict[str, Tensor]:
         """Each policy sample is set against a reference of its own behavior."""
-        settings = self.settings
+        settings, counted = self.settings, usable.cumsum(0)
         for _ in range(settings.updates):
-            chosen = torch.multinomial(usable + 1e-9, settings.batch, replacement=True)
+            place = (torch.rand(settings.batch, device=group.device) * counted[-1]).long()
+            chosen = torch.searchsorted(counted, place, right=True).clamp(max=len(group) - 1)
             labels = group[chosen]
             reference = self.pairs[labels, torch.randint_like(labels, self.pairs.shape[1])]
             real, fake = (x + settings.noise * torch.randn_like(x) for x in (reference, motion[chosen]))

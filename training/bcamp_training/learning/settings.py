@@ -31,6 +31,8 @@ class LearnerSettings(Record):
     critic: Layers = (256, 128, 64)
     estimator: Layers = (128, 64)
     symmetric: bool = True
+    optimiser: Literal["adam", "muon"] = "adam"
+    x: dict[str, float] = {}
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
     epochs: int = Field(default=3, gt=0)
     minibatches: int = Field(default=8, gt=0)

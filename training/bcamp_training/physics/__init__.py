@@ -26,6 +26,10 @@ class Physics(Protocol):
 
 
 def create(engine: str, robots: Robots, device: torch.device) -> Physics:
+    if engine == "fast":
+        from bcamp_training.physics.fast.engine import FastPhysics
+
+        return FastPhysics(robots, device)
     if engine == "mjbatch":
         from bcamp_training.physics.cpu import CpuPhysics
 

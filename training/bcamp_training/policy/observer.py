@@ -33,7 +33,7 @@ class Observer(nn.Module):
 
     def __init__(self, settings: TaskSettings) -> None:
         super().__init__()
-        self.sequencer = Sequencer(settings.skills, settings.sequencer, settings.march)
+        self.sequencer = Sequencer(settings)
         self.frames = settings.history
         self.action_scale = settings.action_scale
         self.state_size = sequencer.STATE_SIZE + 1 + self.frames * len(FRAME)

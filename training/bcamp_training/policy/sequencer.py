@@ -12,10 +12,10 @@ from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
 from torch import Tensor, nn
 
-from bcamp_training import behaviors
-from bcamp_training.behaviors import SLOTS, WALK_HEIGHT, Skill
+from bcamp_training.behaviors import SLOTS, WALK_HEIGHT
 from bcamp_training.learning.symmetry import Mirror
 from bcamp_training.physics.model import CONTROL_DT
+from bcamp_training.settings import TaskSettings
 
 # In control steps. The motion library keeps the same timing.
 JUMP_STEPS = 33
@@ -55,10 +55,10 @@ def smoothstep(x: Tensor) -> Tensor:
 class Sequencer(nn.Module):
     mirror = Mirror.signs([1] * SLOTS + [1, -1, -1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1])
 
-    def __init__(self, skills: tuple[Skill, ...], enabled: bool, march: bool = False) -> None:
+    def __init__(self, settings: TaskSettings) -> None:
         super().__init__()
-        self.enabled, self.march = enabled, march
-        table, poses = behaviors.by_slot(skills), behaviors.poses_by_slot(skills)
+        self.enabled, self.march = settings.sequencer, settings.march
+        table, poses = settings.behaviors(), settings.poses()
         slots = range(len(table))
         self.low = nn.Buffer(torch.tensor([behavior.command_min for behavior in table]))
         self.high = nn.Buffer(torch.tensor([behavior.command_max for behavior in table]))

@@ -37,9 +37,9 @@ class Body(NamedTuple):
         return ~self.contact.any(1)
 
 
-def measure(qpos: Tensor, qvel: Tensor, terrain: Terrain, before: Body | None) -> Body:
+def measure(qpos: Tensor, qvel: Tensor, mounts: Tensor, terrain: Terrain, before: Body | None) -> Body:
     matrix = kinematics.rotation(qpos[:, 3:7], torch)
-    legs = kinematics.leg_points(qpos[:, 7:], torch)
+    legs = kinematics.leg_points(qpos[:, 7:], torch, mounts)
     world = torch.baddbmm(qpos[:, None, :3], legs.flatten(1, 2), matrix.mT).view(-1, 3, 4, 3)
     feet = world[:, 2]
     ground, gradient = terrain.at(feet[..., :2])
@@ -64,7 +64,7 @@ def measure(qpos: Tensor, qvel: Tensor, terrain: Terrain, before: Body | None) -
     return Body(
         qpos=qpos,
         qvel=qvel,
-        features=kinematics.features(torch.cat([qpos[:, :2], height[:, None], qpos[:, 3:]], 1), qvel, torch),
+        features=kinematics.features_of(height, matrix, legs, qpos, qvel, torch),
         height=height,
         down=down / down.norm(dim=1, keepdim=True),
         legs=legs,

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from bcamp import robot
-from bcamp.kinematics import FEATURES
+from bcamp.kinematics import FEATURES, MOUNTS
 from bcamp.motion import Clip
 from bcamp.policy_info import RECOVER
 from torch import Tensor
@@ -44,7 +44,7 @@ _CRITIC = (
 
 
 def spaces(settings: TaskSettings) -> Spaces:
-    names = [behavior.name for behavior in behaviors.by_slot(settings.skills)]
+    names = [behavior.name for behavior in settings.behaviors()]
     names += [f"slot_{slot}" for slot in range(len(names), behaviors.SLOTS)]
     return Spaces(Observer(settings).mirror, _CRITIC, ESTIMATE, mirrors.JOINTS, tuple(names))
 
@@ -63,7 +63,7 @@ class A1Environment:
         rng = np.random.default_rng(seed)
         self.settings, self.clips, self.spaces = settings, clips, spaces(settings)
         self.observer = Observer(settings).to(device)
-        self.library = Library(clips, [b.name for b in behaviors.by_slot(settings.skills)], device)
+        self.library = Library(clips, [b.name for b in settings.behaviors()], device)
         self.references = self.library.references(settings.labelled_prior)
         self.starts = starts.Starts(settings, self.library, rng, device)
         robots = draw_robots(count, settings, rng)
@@ -79,6 +79,7 @@ class A1Environment:
             tensor(robots.kd),
             tensor(robots.delay[:, None] / SUBSTEPS),
         )
+        self.mounts = tensor(MOUNTS)
         self.joint_friction = tensor(rng.uniform(*settings.variation.joint_friction, (count, 1)))
         place = tensor(np.arange(count) / count)
         self.rough = place >= 1 - settings.variation.rough_share
@@ -99,7 +100,9 @@ class A1Environment:
         self.mean_error = torch.zeros(count, 3, device=device)
         self.target, self.last_target = (torch.zeros(count, 12, device=device) for _ in range(2))
         self.memory = torch.zeros(count, self.observer.state_size, device=device)
-        self.body = measure(self.physics.qpos, self.physics.qvel, self.terrain, None)
+        self.body = measure(self.physics.qpos, self.physics.qvel, self.mounts, self.terrain, None)
+        parts = (self, self.physics, self.terrain, self.jumps, self.operator, self.sensors)
+        self.recordable: Sequence[object] = parts if engine == "fast" else ()
         self._observe()
         self.step(self.target)
         # Spread the time-outs over the episode.
@@ -151,7 +154,7 @@ class A1Environment:
             torch.where(diverged[:, None], before.qpos, qpos),
             torch.where(diverged[:, None], 0.0, qvel),
         )
-        self.body = measure(qpos, qvel, self.terrain, before)
+        self.body = measure(qpos, qvel, self.mounts, self.terrain, before)
         moment = self._moment(action, target, before, restarted)
 
         earned = {name: _TERMS[name](moment) for name in self.rewards}
@@ -179,6 +182,7 @@ class A1Environment:
     def _moment(self, action: Tensor, target: Tensor, before: Body, restarted: Tensor) -> Moment:
         body, cue, observer = self.body, self.cue, self.observer
         m = Moment(cue, observer.sequencer.support[cue.slot], body, before)
+        m.x = self.settings.x
         m.wish, m.targets = (
             self.anchor[:, :12] + observer.action_scale * action,
             (target, self.target, self.last_target),

@@ -20,6 +20,7 @@ class Operator:
         self.settings, self.sequencer, self.rough = settings, sequencer, rough
         shares = torch.tensor(settings.shares(), device=rough.device)
         self._thresholds = (shares / shares.sum()).cumsum(0)[:-1]
+        self._forward_and_up = torch.tensor([True, False, False, True], device=rough.device)
         self.slot = torch.zeros_like(rough, dtype=torch.long)
         self.command = torch.zeros(len(rough), 4, device=rough.device)
         self.remaining_s = torch.zeros(len(rough), device=rough.device)
@@ -38,20 +39,22 @@ class Operator:
         due = self.remaining_s <= 0
         dice = torch.rand(len(due), 13, device=due.device)
         size, dropped, (choice, still, fast, length, same) = dice[:, :4], dice[:, 4:8], dice[:, 8:].unbind(1)
-        slot = self.choose(choice)
+        slot, x = self.choose(choice), self.settings.x
         low, high = self.sequencer.low[slot], self.sequencer.high[slot]
         top = torch.where(
-            (fast < 0.3) & ~self.rough, EASY_SPEED + difficulty * (high[:, 0] - EASY_SPEED), EASY_SPEED
+            (fast < x.get("fast", 0.3)) & ~self.rough, EASY_SPEED + difficulty * (high[:, 0] - EASY_SPEED), EASY_SPEED
         )
         high = torch.cat([high[:, :1].minimum(top[:, None]), high[:, 1:]], 1)
         # Half of the runs are near the top speed, where the most is left to learn.
         size = torch.cat(
             [
-                torch.where((fast < 0.15) & (slot == WALK), size[:, 0] ** 0.25, size[:, 0])[:, None],
+                torch.where((fast < x.get("fast", 0.3) / 2) & (slot == WALK), size[:, 0] ** 0.25, size[:, 0])[:, None],
                 size[:, 1:],
             ],
             1,
         )
+        # So are some jumps near the top speed and height, as onto a step.
+        size = torch.where(((same > 0.8) & (slot == JUMP))[:, None] & self._forward_and_up, size**0.2, size)
         command = low + size * (high - low)
         # People mostly move one stick at a time, and often none.
         idle = still < torch.where(slot == WALK, 0.12, 0.45)
@@ -63,7 +66,7 @@ class Operator:
         shortest, longest = self.settings.command_s
         seconds = shortest + length * (longest - shortest)
         if self.settings.sequencer:
-            seconds = seconds * torch.where(slot == JUMP, 0.6, torch.where(slot == WALK, 1.0, 1.3))
+            seconds = seconds * torch.where(slot == JUMP, 0.6, 1 + (slot != WALK) * (x.get("pose_s", 1.3) - 1))
         self.assign(due, slot, torch.cat([velocity, height[:, None]], 1), seconds)
         return due
 

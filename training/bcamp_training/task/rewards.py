@@ -7,6 +7,7 @@ from bcamp import robot
 from torch import Tensor
 
 from bcamp_training.policy.sequencer import TAKE_OFF
+from bcamp_training.task.jumps import HIGHEST, LEDGE_APEX
 from bcamp_training.task.moment import Moment
 
 
@@ -59,12 +60,12 @@ def contact(m: Moment) -> Tensor:
     up = torch.where(m.jumping[:, None], (m.flying & ~m.on_ledge)[:, None], m.lift > 0.02)
     up = up | (~m.support & (risen > 0.35))
     wrong = (down & ~m.body.contact) | (up & m.body.contact)
-    return (1 - wrong.float().mean(1)) ** 2 * m.standing
+    return (1 - wrong.float().mean(1)) ** 2 * m.standing * (1 + m.x.get("gait", 0) * m.posing)
 
 
 def swing(m: Moment) -> Tensor:
     error = (m.body.foot_height.clamp(min=0) - m.lift) * m.support
-    return _near(error.norm(dim=1), 0.03 + 0.005 * m.speed) * m.cue.stepping
+    return _near(error.norm(dim=1), 0.03 + 0.005 * m.speed) * m.cue.stepping * (1 + m.x.get("gait", 0) * m.posing)
 
 
 def stance(m: Moment) -> Tensor:
@@ -95,6 +96,16 @@ def tuck(m: Moment) -> Tensor:
     """Feet held high in flight, to clear a step."""
     wanted = (m.cue.height - 0.24).clamp(min=0.1)
     return (m.body.foot_height.amin(1) / wanted).clamp(0, 1) * (m.flying & ~m.on_ledge)
+
+
+def hurdle(m: Moment) -> Tensor:
+    """The front feet cross a step's edge on the way up and the rear on the way down. Those are drawn in."""
+    ahead = ((m.body.feet[..., :2] - m.body.qpos[:, None, :2]) * m.body.forward[:, None]).sum(2)
+    rising = m.cue.jump_step <= HIGHEST
+    out = torch.where(rising, ahead[:, :2].amax(1), -ahead[:, 2:].amin(1))
+    high = torch.where(rising, m.body.foot_height[:, :2].amin(1), m.body.foot_height[:, 2:].amin(1))
+    due = m.flying & ~m.on_ledge & (m.cue.height > LEDGE_APEX) & (m.cue.velocity[:, 0] > 0.5)
+    return (1 - out / 0.35).clamp(0, 1) * (high / 0.32).clamp(0, 1) ** 2 * due
 
 
 def rise(m: Moment) -> Tensor:

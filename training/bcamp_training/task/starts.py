@@ -11,7 +11,6 @@ from bcamp.mujoco_model import robot_spec
 from bcamp.policy_info import JUMP, RECOVER, WALK, Behavior
 from torch import Tensor
 
-from bcamp_training.behaviors import by_slot
 from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.policy import sequencer as seq
 from bcamp_training.settings import TaskSettings
@@ -38,7 +37,7 @@ class Starts:
         self, settings: TaskSettings, library: Library, rng: np.random.Generator, device: torch.device
     ) -> None:
         rows = [_fallen(settings, rng)]
-        for slot, behavior in enumerate(by_slot(settings.skills)):
+        for slot, behavior in enumerate(settings.behaviors()):
             rows.append(_standing(behavior, slot, settings, rng))
             drawn = library.draw(slot, POOL, rng) if library.clips[slot] else ()
             rows += [_from_clip(clip, times, slot, settings, rng) for clip, times in drawn] or rows[-1:]
