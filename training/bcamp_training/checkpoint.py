@@ -12,9 +12,10 @@ from bcamp import schema
 from bcamp.errors import UserError
 from bcamp.files import write_atomically
 
+from bcamp_training import migrations
 from bcamp_training.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED_CHECKPOINT = Path(__file__).parent / "a1.pt"
 
 
@@ -51,9 +52,10 @@ def load(path: Path) -> Checkpoint:
             version = data.pop("format")
             if version > FORMAT:
                 raise UserError(f"{path}: checkpoint format {version} needs a newer bcamp; upgrade it")
-            return Checkpoint(
-                **data | {"settings": schema.validate(Settings, json.loads(data["settings"]), path)}
-            )
+            data["settings"] = json.loads(data["settings"])
+            if version == 1:
+                migrations.from_format_1(data)
+            return Checkpoint(**data | {"settings": schema.validate(Settings, data["settings"], path)})
         except UserError:
             raise
         except Exception:  # the unpickler raises nearly anything on foreign bytes

@@ -50,9 +50,9 @@ class Variation(Record):
     attitude_drift: Weight = 0.15  # rad/s while airborne, when the accelerometer cannot see gravity
     gyro_bias: Weight = 0.03  # rad/s
     sensor_noise: Weight = 1.0  # a factor on `task.sensors.NOISE`
-    kick: Weight = 3.6  # m/s, while walking
+    kick: Weight = 1.8  # m/s, while walking
     nudge: Weight = 0.25  # m/s, in every other behavior
-    rough_share: Share = 0.18  # of the robots; they only walk
+    rough_share: Share = 0.08  # of the robots; they only walk
     slope: Weight = 0.3  # rad
     bumps: Weight = 0.07  # m, from trough to crest
     ledge: Weight = 0.28  # m by which the ground may rise under a high jump
@@ -63,19 +63,20 @@ class Rewards(Record):
 
     style: Weight = 1.2
     velocity: Weight = 3.0
-    mean_velocity: Weight = 2.5
-    sprint: Weight = 7.0
+    mean_velocity: Weight = 4.0
+    sprint: Weight = 10.0
     yaw_rate: Weight = 1.0
     mean_yaw_rate: Weight = 1.3
     posture: Weight = 0.9
     height: Weight = 0.9
-    contact: Weight = 2.0
-    swing: Weight = 2.5
+    contact: Weight = 1.5
+    swing: Weight = 1.0
+    march: Weight = 1.5
     stance: Weight = 0.7
     planted: Weight = 0  # for a pose that does not march
     apex: Weight = 6.5
     tuck: Weight = 2.5
-    hurdle: Weight = 0
+    hurdle: Weight = 6.0
     rise: Weight = 3.5
     righting: Weight = 8.0
     paper_velocity: Weight = 0
@@ -97,6 +98,7 @@ class Penalties(Record):
     splay: Weight = 0.4
     wobble: Weight = 0.01
     slip: Weight = 0.25
+    hop: Weight = 1.0
     impact: Weight = 0.04
     knees: Weight = 0.4
     crossing: Weight = 10.0
@@ -108,14 +110,15 @@ class TaskSettings(Record):
     action_scale: Positive = 0.5  # rad
     history: int = Field(default=3, ge=2, le=32)  # sensor frames
     sequencer: bool = True  # off: the actor gets the bare command and U_cmd
+    u_cmd: bool = True  # off: the networks are not told the behavior, as in plain AMP
     march: bool = True  # a pose steps in place; balancing with planted feet takes far longer to learn
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
-    x: dict[str, float] = {}
     stand: Stand = Stand()
     skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - BUILT_IN)
     # How often each behavior is drawn. A skill that is not listed counts as 0.5.
     mix: dict[str, Weight] = Field(default={"walk": 0.47, "jump": 0.23, "biped": 0.3})
-    recover_share: Share = 0.08  # of the robots; they always start fallen, in `recover`
+    run_share: Share = 0.45  # of the walking orders; they range up to the top speed
+    recover_share: Share = 0.05  # of the robots; they always start fallen, in `recover`
     clip_starts: Share = 0.5  # of the other episodes
     fallen_starts: Share = 0.0
     episode_s: Positive = 20.0
@@ -134,6 +137,8 @@ class TaskSettings(Record):
         for name in self.mix:
             if name not in names:
                 raise ValueError(schema.unknown("behavior in mix", name, names))
+        if not self.u_cmd and (self.sequencer or self.labelled_prior or self.recover_share or any(self.shares()[BIPED:])):
+            raise ValueError("u_cmd: false needs no sequencer, labelled_prior or recover_share, and a mix of walk and jump alone")
         if not any(self.shares()):
             raise ValueError("mix leaves no behavior to train")
         return self
@@ -154,7 +159,7 @@ class Settings(Record):
     seed: int = Field(default=0, ge=0, lt=2**31)
     steps: int = Field(default=19_900_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
-    curriculum_steps: int = Field(default=9_000_000, ge=0)  # until speeds, kicks and terrain are at full size
+    curriculum_steps: int = Field(default=5_000_000, ge=0)  # until speeds, kicks and terrain are at full size
     validate_every: int = Field(default=2_000_000, gt=0)
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = TaskSettings()

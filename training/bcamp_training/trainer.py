@@ -94,7 +94,7 @@ class Run:
         elif settings.learner.cloning_updates and any(self.env.library.clips):
             self.learner.clone(*playback.lessons(self.env.library, self.env.observer, settings.task))
 
-    def train(self, interrupted: Callable[[], bool] = lambda: False) -> None:
+    def train(self, interrupted: Callable[[], bool] = lambda: False, validating: bool = True) -> None:
         settings, leader = self.settings, ranks.rank() == 0
         batch = settings.envs * settings.learner.horizon * ranks.count()
         log = SummaryWriter(self.folder, purge_step=self.steps + 1) if leader else None
@@ -102,6 +102,7 @@ class Run:
         with tqdm(
             total=settings.steps,
             initial=self.steps,
+            desc=self.folder.name,
             unit="step",
             unit_scale=True,
             disable=not leader,
@@ -118,7 +119,7 @@ class Run:
                 report["run/steps_per_s"] = batch / (time.monotonic() - began)
                 report["run/diverged_simulations"] = float(self.env.diverged)
                 due = self.steps >= settings.steps or self.steps % settings.validate_every < batch
-                if due:
+                if due and validating:
                     report |= {f"validation/{name}": value for name, value in self._validate().items()}
                     bar.set_postfix_str(f"best score {self.score:.2f}")
                 if due or stop or time.monotonic() - saved_at > SAVE_INTERVAL_S:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from bcamp_training.learning import ranks
+from bcamp_training.learning.symmetry import SymmetricLinear
 
-import os
 MOMENTUM = 0.9
 # Jordan et al.'s quintic, which takes singular values from 0.003 and up to about 1 in five rounds.
 ROUNDS, QUINTIC = 5, (3.4445, -4.7750, 2.0315)
@@ -15,7 +15,7 @@ ADAM_RMS = 0.2  # of Adam's usual step; Muon's is scaled to it, so that one step
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """In float32, which `torch.optim.Muon` does not offer, and which keeps a symmetric layer symmetric."""
+    """In float32, which `torch.optim.Muon` does not offer: bf16 is slow on most processors."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     x, (a, b, c) = matrix / (matrix.norm() + 1e-20), QUINTIC
@@ -42,7 +42,6 @@ class Optimiser:
             fused=True,
             capturable=self.rate.is_cuda,
         )
-        self.momentum = MOMENTUM
 
     def descend(self, loss: Tensor) -> Tensor:
         for parameter in self.parameters:
@@ -56,8 +55,9 @@ class Optimiser:
         self.adam.step()
         for weight, (layer, momentum) in self.muon.items():
             gradient = (weight.grad / scale).nan_to_num_(0)
-            step = orthogonalise(gradient.lerp(momentum.lerp_(gradient, 1 - self.momentum), self.momentum))
-            step = layer._weight_part(step) if hasattr(layer, "twin") else step
+            step = orthogonalise(gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
+            if isinstance(layer, SymmetricLinear):  # or rounding would add up
+                step = layer.symmetric_part(step)
             weight.data.addcmul_(step, self.rate * (1 - bad), value=-ADAM_RMS * max(weight.shape) ** 0.5)
         self.skipped += bad
         return loss.detach()

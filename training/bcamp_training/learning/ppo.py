@@ -82,9 +82,7 @@ class Learner:
 
     def _optimiser(self, network: Mlp, *others: nn.Parameter) -> Optimiser:
         muon = network.hidden if self.settings.optimiser == "muon" else ()
-        o = Optimiser([*network.parameters(), *others], self.settings.learning_rate, muon=muon)
-        o.momentum = self.settings.x.get("mom", 0.9)
-        return o
+        return Optimiser([*network.parameters(), *others], self.settings.learning_rate, muon=muon)
 
     @property
     def skipped_updates(self) -> int:
@@ -170,7 +168,7 @@ class Learner:
             for rows in order[: size * settings.minibatches].split(size):
                 inputs = batch.inputs.index_select(0, rows)
                 losses["kl"] = self._improve_actor(inputs, batch.group[rows], taken.index_select(0, rows))
-                if epoch < settings.x.get("critic_epochs", 99):
+                if epoch < settings.critic_epochs:
                     losses["critic"] = self._fit_critic(batch.critic.index_select(0, rows), returns[rows])
                 if self.actor.estimator and epoch == settings.epochs - 1:
                     losses["estimator"] = self._fit_estimator(inputs, batch.truth[rows])

@@ -31,22 +31,22 @@ class LearnerSettings(Record):
     critic: Layers = (256, 128, 64)
     estimator: Layers = (128, 64)
     symmetric: bool = True
-    optimiser: Literal["adam", "muon"] = "adam"
-    x: dict[str, float] = {}
+    optimiser: Literal["adam", "muon"] = "muon"  # for the hidden layers
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
     epochs: int = Field(default=3, gt=0)
+    critic_epochs: int = Field(default=3, gt=0)  # the first so many of them
     minibatches: int = Field(default=8, gt=0)
-    discount: Share = 0.975
-    gae_lambda: Share = 0.92
+    discount: Share = 0.965
+    gae_lambda: Share = 0.87
     clip: Positive = 0.25
     entropy: Weight = 0.004
     learning_rate: Positive = 1e-3
-    target_kl: Weight = 0.035  # the actor's step size follows it; 0 keeps the step size fixed
+    target_kl: Weight = 0.05  # the actor's step size follows it; 0 keeps the step size fixed
     initial_std: Positive = 0.4
     # Both fall evenly from the first to the second value over the run. With small batches, lower values
     # shrink the actor's step size until it stops learning.
-    min_std: tuple[Positive, Positive] = (0.28, 0.14)
-    pace: tuple[Positive, Positive] = (1.3, 0.5)  # a factor on `target_kl` and the other networks' step size
+    min_std: tuple[Positive, Positive] = (0.25, 0.09)
+    pace: tuple[Positive, Positive] = (1.3, 0.35)  # a factor on `target_kl` and the other networks' step size
     cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

@@ -48,12 +48,12 @@ class SymmetricLinear(nn.Linear):
         self.row_sign = nn.Buffer(row_sign, persistent=False)
         self.twin = nn.Buffer(rows[:, None] * len(inputs) + columns, persistent=False)
         self.twin_sign = nn.Buffer(row_sign[:, None] * column_sign, persistent=False)
-        self.weight.data = self._weight_part(self.weight.data) * 2**0.5
+        self.weight.data = self.symmetric_part(self.weight.data) * 2**0.5
         self.bias.data.zero_()
-        self.weight.register_hook(self._weight_part)
+        self.weight.register_hook(self.symmetric_part)
         self.bias.register_hook(self._bias_part)
 
-    def _weight_part(self, weight: Tensor) -> Tensor:
+    def symmetric_part(self, weight: Tensor) -> Tensor:
         return (weight + weight.take(self.twin) * self.twin_sign) / 2
 
     def _bias_part(self, bias: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ RISE_STEPS = 30  # and as many again to come down
 
 RAMP_RATES = (4.0, 4.0, 8.0, 0.3)  # per second, for each part of the command
 CORNERING_SPEED = 1.8  # m/s; above it the sideways and turning ranges shrink, to stay within the feet's grip
+LOOK_AHEAD = 8  # control steps
 RISE_SPEED = 0.5  # m/s; a rise waits until the ramp is below it
 
 # The state's columns. All are zero for a robot that stands still.
@@ -34,6 +35,7 @@ STATE_SIZE = 9
 class Cue(NamedTuple):
     slot: Tensor  # the behavior under way, which may lag the one asked for
     velocity: Tensor  # forward, leftward, yaw rate
+    ramping: Tensor  # where that velocity is going, -1 to 1 for each part
     height: Tensor  # in a jump, the apex
     pitch: Tensor
     stepping: Tensor
@@ -53,7 +55,7 @@ def smoothstep(x: Tensor) -> Tensor:
 
 
 class Sequencer(nn.Module):
-    mirror = Mirror.signs([1] * SLOTS + [1, -1, -1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1])
+    mirror = Mirror.signs([1] * SLOTS + [1, -1, -1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1] + [1, -1, -1])
 
     def __init__(self, settings: TaskSettings) -> None:
         super().__init__()
@@ -70,15 +72,16 @@ class Sequencer(nn.Module):
             )
         )
         self.ramp = nn.Buffer(torch.tensor(RAMP_RATES) * CONTROL_DT)
-        self.slots = nn.Buffer(torch.arange(SLOTS))
+        self.slots = nn.Buffer(torch.arange(SLOTS) if settings.u_cmd else torch.full((SLOTS,), -1))
 
     def forward(self, command: Tensor, wanted: Tensor, state: Tensor) -> tuple[Cue, Tensor]:
         command = command.clamp(self.low[wanted], self.high[wanted])
         if not self.enabled:
             zero, risen = torch.zeros_like(state[:, 0]), self.is_pose[wanted].float()
             cue = Cue(
-                wanted, command[:, :3], command[:, 3], self.pitch[wanted], zero > 0, zero, zero, zero, risen
-            )
+                wanted, command[:, :3], 0 * command[:, :3], command[:, 3], self.pitch[wanted],
+                zero > 0, zero, zero, zero, risen,
+            )  # fmt: skip
             return cue, state
         height, phase, jump_step, apex, pose_step, pose_slot = state[:, HEIGHT:].unbind(1)
         velocity = state[:, VELOCITY]
@@ -108,6 +111,8 @@ class Sequencer(nn.Module):
         committed = (jump_step > TAKE_OFF - 4) & (jump_step < JUMP_STEPS - 2)
         goal = torch.where(committed[:, None], velocity, goal)
         velocity = velocity + (goal - velocity).clamp(-self.ramp[:3], self.ramp[:3])
+        # Without this, braking and holding a speed look alike, and the policy runs 10% slow.
+        ramping = ((goal - velocity) / (LOOK_AHEAD * self.ramp[:3])).clamp(-1, 1)
         crouch = torch.where((wanted == WALK) & (grip[:, 0] >= 1), command[:, 3] - WALK_HEIGHT, 0.0)
         height = height + (crouch - height).clamp(-self.ramp[3], self.ramp[3])
 
@@ -123,7 +128,7 @@ class Sequencer(nn.Module):
         risen = smoothstep(1 - (pose_step / RISE_STEPS - 1).abs())
         trunk = (WALK_HEIGHT + height) * (1 - risen) + self.high[slot, 3] * risen
         cue = Cue(
-            slot, velocity, torch.where(jumping, apex, trunk), self.pitch[slot] * risen,
+            slot, velocity, ramping, torch.where(jumping, apex, trunk), self.pitch[slot] * risen,
             stepping, phase, jump_step, pose_step, risen,
         )  # fmt: skip
         rest = torch.stack([height, phase, jump_step, apex, pose_step, pose_slot], 1)
@@ -148,6 +153,5 @@ class Sequencer(nn.Module):
             cue.risen,
             (math.pi * cue.pose_step / RISE_STEPS).sin(),
         ]
-        return torch.cat(
-            [(cue.slot[:, None] == self.slots).float(), cue.velocity, torch.stack(columns, 1)], 1
-        )
+        one_hot = (cue.slot[:, None] == self.slots).float()
+        return torch.cat([one_hot, cue.velocity, torch.stack(columns, 1), cue.ramping], 1)

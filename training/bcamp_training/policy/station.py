@@ -15,7 +15,7 @@ from bcamp_training.policy.sequencer import RISE_STEPS, Cue
 STATE_SIZES = [2, 2, 8]
 STATE_SIZE = sum(STATE_SIZES)
 SLACK = 0.08  # m
-RETURN_SPEED = 0.12  # m/s
+RETURN_SPEED, RETURN_RATE = 0.05, 0.8  # m/s, and more of it for each m of drift
 
 
 def steer(command: Tensor, state: Tensor) -> Tensor:
@@ -47,4 +47,5 @@ def track(
 
     due = (drift.abs() > SLACK) | (drift * velocity < 0)
     watching = (cue.pose_step[:, None] == RISE_STEPS) & (command[:, :3].abs().sum(1, keepdim=True) == 0)
-    return torch.cat([drift * watching, -RETURN_SPEED * drift.sign() * (due & watching), feet.flatten(1)], 1)
+    velocity = -(RETURN_SPEED * drift.sign() + RETURN_RATE * drift) * (due & watching)
+    return torch.cat([drift * watching, velocity, feet.flatten(1)], 1)

@@ -8,6 +8,8 @@ task:
   sequencer: false
   labelled_prior: false
   mix: {walk: 1, jump: 1, biped: 1}
+  stand: {sideways: 0}
+  run_share: 0.3
   recover_share: 0
   clip_starts: 0
   fallen_starts: 0.15
@@ -50,21 +52,25 @@ task:
     height: 0
     contact: 0
     swing: 0
+    march: 0
     stance: 0
     planted: 0
     apex: 0
     tuck: 0
+    hurdle: 0
     rise: 0
     righting: 0
   penalties:
     {power: 0, torque: 0, chatter: 0, joint_stops: 0, joint_speed: 0, overreach: 0,
-     splay: 0, wobble: 0, slip: 0, impact: 0, knees: 0, crossing: 0}
+     splay: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0}
 learner:
   actor: [512, 256, 128]
   critic: [512, 256, 128]
   symmetric: false
   horizon: 24
+  optimiser: adam
   epochs: 5
+  critic_epochs: 5
   minibatches: 4
   discount: 0.998
   gae_lambda: 0.95

@@ -159,7 +159,7 @@ class A1Environment:
 
         earned = {name: _TERMS[name](moment) for name in self.rewards}
         charged = {name: weight * _TERMS[name](moment) for name, weight in self.penalties.items()}
-        failed = moment.fell() & ~restarted
+        failed = moment.fell(self.settings.u_cmd) & ~restarted
         zero = torch.zeros_like(self.remaining_s)
         worth = REWARD_SCALE * (-(0.3 + 0.7 * self.difficulty) * sum(charged.values(), zero)).exp() * ~failed
         reward = worth * sum((weight * earned[name] for name, weight in self.rewards.items()), zero)
@@ -167,6 +167,7 @@ class A1Environment:
         motion = self.library.normalise(torch.stack([before.features, self.body.features], 1)).flatten(1)
         figures = earned | {f"penalty_{name}": value for name, value in charged.items()}
         figures |= {"falls_per_s": failed / CONTROL_DT, "speed_error": moment.mean_error[:, :2].norm(dim=1)}
+        figures |= {"upright": moment.upright().float(), "airborne": self.body.airborne.float()}
 
         # A robot that has not got up in time is not asked to walk.
         stuck = (self.operator.slot == RECOVER) & (self.operator.remaining_s < 0.1) & (moment.standing < 1)
@@ -182,7 +183,6 @@ class A1Environment:
     def _moment(self, action: Tensor, target: Tensor, before: Body, restarted: Tensor) -> Moment:
         body, cue, observer = self.body, self.cue, self.observer
         m = Moment(cue, observer.sequencer.support[cue.slot], body, before)
-        m.x = self.settings.x
         m.wish, m.targets = (
             self.anchor[:, :12] + observer.action_scale * action,
             (target, self.target, self.last_target),
@@ -200,6 +200,7 @@ class A1Environment:
         m.mean_error = self.mean_error = self.mean_error.lerp(error, ERROR_RATE) * ~restarted[:, None]
         m.air_time = self.air_time = (self.air_time + CONTROL_DT) * (body.airborne & ~restarted)
         m.peak, m.on_ledge = self.jumps.peak(cue, body), self.jumps.on_ledge
+        m.leeway = self.jumps.leeway(cue, body)
         return m
 
     def _observe(self) -> None:

@@ -11,6 +11,8 @@ from bcamp_training.task.terrain import Terrain
 HIGHEST = TAKE_OFF + 8  # the step by which every jump has stopped climbing
 LEDGE_APEX = 0.58  # m; lower jumps are not expected to clear anything
 LEDGE_SHARE = 0.35
+STEP_HEIGHT = 0.27  # m
+NO_LEEWAY = -0.15  # m
 
 
 class Jumps:
@@ -19,10 +21,12 @@ class Jumps:
         self.reached = torch.zeros_like(terrain.level)  # above the ground that was left; 0 before the push
         self.launch_level = torch.zeros_like(terrain.level)
         self.on_ledge = self.reached > 0
+        self.best_leeway = self.reached.new_full((len(self.reached), 2), NO_LEEWAY)
 
     def restart(self, mask: Tensor, reached: Tensor) -> None:
         self.reached = torch.where(mask, reached, self.reached)
         self.launch_level, self.on_ledge = self.launch_level * ~mask, self.on_ledge & ~mask
+        self.best_leeway = self.best_leeway.masked_fill(mask[:, None], NO_LEEWAY)
 
     def peak(self, cue: Cue, body: Body) -> Tensor:
         """The highest that the trunk has got, or is bound to get, in this jump."""
@@ -33,6 +37,16 @@ class Jumps:
         self.reached = torch.maximum(self.reached, height) * launched
         climb = body.qvel[:, 2].clamp(min=0) ** 2 / (2 * robot.GRAVITY) * (cue.jump_step <= HIGHEST)
         return torch.maximum(self.reached, height + climb)
+
+    def leeway(self, cue: Cue, body: Body) -> Tensor:
+        """How far before the apex the front feet clear a step's edge, and how far after it the rear still do."""
+        to_apex = cue.velocity[:, :1] * body.qvel[:, 2:3] / robot.GRAVITY
+        past_apex = ((body.feet[..., :2] - body.qpos[:, None, :2]) * body.forward[:, None]).sum(2) - to_apex
+        too_low = (self.launch_level[:, None] + STEP_HEIGHT + robot.FOOT_RADIUS - body.feet[..., 2]).clamp(min=0)
+        now = (torch.cat([-past_apex[:, :2], past_apex[:, 2:]], 1) - 2 * too_low).view(-1, 2, 2).amin(2)
+        best = torch.where(body.airborne[:, None], self.best_leeway.maximum(now), self.best_leeway)
+        self.best_leeway = best.masked_fill(cue.jump_step[:, None] < TAKE_OFF - 1, NO_LEEWAY)
+        return self.best_leeway
 
     def raise_ledges(self, cue: Cue, body: Body, highest: Tensor) -> None:
         chance, size = torch.rand(2, len(self.reached), device=self.reached.device)

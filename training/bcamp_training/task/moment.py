@@ -22,6 +22,7 @@ class Moment:
     torque: Tensor  # the step's mean
     mean_error: Tensor  # of the velocity, over about a stride
     peak: Tensor  # the highest that the trunk has got, or is bound to get, in this jump
+    leeway: Tensor  # see `Jumps.leeway`
     on_ledge: Tensor  # the ground has risen in this jump
     air_time: Tensor
     room: Tensor  # from each joint to its nearer stop
@@ -58,11 +59,16 @@ class Moment:
         swing = ((phase - duty) / (1 - duty)).clamp(min=0) * cue.stepping[:, None]
         self.lift = (math.pi * swing).sin() * torch.where(self.posing, 0.04, FOOT_LIFT)[:, None]
 
-    def fell(self) -> Tensor:
+    def upright(self) -> Tensor:
+        lifted = (self.support | ~self.body.contact).all(1)
+        return (self.cue.risen == 1) & lifted & (self.lean < 0.3) & (self.body.height > self.cue.height - 0.05)
+
+    def fell(self, told: bool) -> Tensor:
+        """A robot that is not `told` the behavior may take any attitude."""
         body = self.body
         grounded = (body.clearance[:, 0].amin(1) < robot.SHOULDER_RADIUS + 0.015) | (body.height < 0.09)
         sagged = (self.cue.pose_step == RISE_STEPS) & (body.height < self.cue.height - 0.09)
         # Sitting on the shanks is stable, and so a trap for a policy that should learn to balance.
         sagged = sagged | ((self.cue.risen > 0.3) & (body.clearance[:, 1].amin(1) < 0.035))
         lost = torch.where(self.cue.pose_step > 0, self.lean > 0.8, (self.lean > 0.95) & ~self.posing)
-        return (grounded | sagged | lost) & ~self.recovering
+        return (grounded | sagged | (lost & told)) & ~self.recovering

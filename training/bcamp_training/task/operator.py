@@ -39,22 +39,22 @@ class Operator:
         due = self.remaining_s <= 0
         dice = torch.rand(len(due), 13, device=due.device)
         size, dropped, (choice, still, fast, length, same) = dice[:, :4], dice[:, 4:8], dice[:, 8:].unbind(1)
-        slot, x = self.choose(choice), self.settings.x
+        slot, runs = self.choose(choice), self.settings.run_share
         low, high = self.sequencer.low[slot], self.sequencer.high[slot]
         top = torch.where(
-            (fast < x.get("fast", 0.3)) & ~self.rough, EASY_SPEED + difficulty * (high[:, 0] - EASY_SPEED), EASY_SPEED
+            (fast < runs) & ~self.rough, EASY_SPEED + difficulty * (high[:, 0] - EASY_SPEED), EASY_SPEED
         )
         high = torch.cat([high[:, :1].minimum(top[:, None]), high[:, 1:]], 1)
         # Half of the runs are near the top speed, where the most is left to learn.
         size = torch.cat(
             [
-                torch.where((fast < x.get("fast", 0.3) / 2) & (slot == WALK), size[:, 0] ** 0.25, size[:, 0])[:, None],
+                torch.where((fast < runs / 2) & (slot == WALK), size[:, 0] ** 0.25, size[:, 0])[:, None],
                 size[:, 1:],
             ],
             1,
         )
         # So are some jumps near the top speed and height, as onto a step.
-        size = torch.where(((same > 0.8) & (slot == JUMP))[:, None] & self._forward_and_up, size**0.2, size)
+        size = torch.where(((same > 0.7) & (slot == JUMP))[:, None] & self._forward_and_up, size**0.2, size)
         command = low + size * (high - low)
         # People mostly move one stick at a time, and often none.
         idle = still < torch.where(slot == WALK, 0.12, 0.45)
@@ -66,7 +66,7 @@ class Operator:
         shortest, longest = self.settings.command_s
         seconds = shortest + length * (longest - shortest)
         if self.settings.sequencer:
-            seconds = seconds * torch.where(slot == JUMP, 0.6, 1 + (slot != WALK) * (x.get("pose_s", 1.3) - 1))
+            seconds = seconds * torch.where(slot == JUMP, 0.6, 1.0)
         self.assign(due, slot, torch.cat([velocity, height[:, None]], 1), seconds)
         return due
 

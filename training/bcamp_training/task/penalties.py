@@ -53,6 +53,12 @@ def slip(m: Moment) -> Tensor:
     return (m.body.foot_velocity[..., :2].norm(dim=2) * planted).sum(1) * m.thrift.sqrt() * m.standing
 
 
+def hop(m: Moment) -> Tensor:
+    """In a pose one foot always stands still. `policy/station.py` measures the way by it."""
+    slowest = m.body.foot_velocity[..., :2].norm(dim=2).masked_fill(~m.support, 1).amin(1)
+    return slowest.clamp(max=0.15) * (m.cue.risen == 1)
+
+
 def impact(m: Moment) -> Tensor:
     landing = m.body.contact & ~m.before.contact
     return (m.before.foot_velocity[..., 2].clamp(max=0).square() * landing).sum(1) * m.thrift.sqrt()

@@ -7,7 +7,7 @@ from bcamp import robot
 from torch import Tensor
 
 from bcamp_training.policy.sequencer import TAKE_OFF
-from bcamp_training.task.jumps import HIGHEST, LEDGE_APEX
+from bcamp_training.task.jumps import LEDGE_APEX, NO_LEEWAY
 from bcamp_training.task.moment import Moment
 
 
@@ -60,12 +60,17 @@ def contact(m: Moment) -> Tensor:
     up = torch.where(m.jumping[:, None], (m.flying & ~m.on_ledge)[:, None], m.lift > 0.02)
     up = up | (~m.support & (risen > 0.35))
     wrong = (down & ~m.body.contact) | (up & m.body.contact)
-    return (1 - wrong.float().mean(1)) ** 2 * m.standing * (1 + m.x.get("gait", 0) * m.posing)
+    return (1 - wrong.float().mean(1)) ** 2 * m.standing
 
 
 def swing(m: Moment) -> Tensor:
     error = (m.body.foot_height.clamp(min=0) - m.lift) * m.support
-    return _near(error.norm(dim=1), 0.03 + 0.005 * m.speed) * m.cue.stepping * (1 + m.x.get("gait", 0) * m.posing)
+    return _near(error.norm(dim=1), 0.03 + 0.005 * m.speed) * m.cue.stepping
+
+
+def march(m: Moment) -> Tensor:
+    """More for the swing in a pose, where stepping in time is what first keeps the robot up."""
+    return swing(m) * m.posing
 
 
 def stance(m: Moment) -> Tensor:
@@ -99,13 +104,8 @@ def tuck(m: Moment) -> Tensor:
 
 
 def hurdle(m: Moment) -> Tensor:
-    """The front feet cross a step's edge on the way up and the rear on the way down. Those are drawn in."""
-    ahead = ((m.body.feet[..., :2] - m.body.qpos[:, None, :2]) * m.body.forward[:, None]).sum(2)
-    rising = m.cue.jump_step <= HIGHEST
-    out = torch.where(rising, ahead[:, :2].amax(1), -ahead[:, 2:].amin(1))
-    high = torch.where(rising, m.body.foot_height[:, :2].amin(1), m.body.foot_height[:, 2:].amin(1))
-    due = m.flying & ~m.on_ledge & (m.cue.height > LEDGE_APEX) & (m.cue.velocity[:, 0] > 0.5)
-    return (1 - out / 0.35).clamp(0, 1) * (high / 0.32).clamp(0, 1) ** 2 * due
+    """Paid to the end of a high running jump, for how far off the operator's cue for a step could be."""
+    return ((m.leeway - NO_LEEWAY) / 0.45).clamp(0, 1).mean(1) * ((m.cue.height > LEDGE_APEX) & (m.speed > 0.7))
 
 
 def rise(m: Moment) -> Tensor:

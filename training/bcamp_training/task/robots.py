@@ -15,7 +15,7 @@ def draw_robots(count: int, settings: TaskSettings, rng: np.random.Generator) ->
     def gains(nominal: float) -> np.ndarray:
         return nominal * (0.6 * within(v.gain, 1) + 0.4 * within(v.gain, 12))
 
-    payload = within(v.payload)
+    payload = v.payload[0] + (v.payload[1] - v.payload[0]) * within((0, 1)) ** 1.5  # most robots carry little
     carried_high = np.outer(payload.clip(0) * within((0, 0.012)), [0, 0, 1])
     return Robots(
         kp=gains(settings.kp),

@@ -16,8 +16,7 @@ from bcamp_training.physics.fast.algebra import Array
 from bcamp_training.physics.fast.stepping import advance
 from bcamp_training.physics.model import Robots
 
-import os
-LANES = int(os.environ.get("LANES", 32))
+BLOCK = 16  # robots; half a warp, as all of a warp wait for the one with the most contacts
 
 
 class FastPhysics:
@@ -102,6 +101,6 @@ def _on_gpu(shape: Array, robots: Array, exchange: Tensor) -> Callable[[], None]
 
     def run() -> None:
         stream = cuda.external_stream(torch.cuda.current_stream().cuda_stream)
-        _gpu_kernel()[-(-len(robots) // LANES), LANES, stream](*arguments)
+        _gpu_kernel()[-(-len(robots) // BLOCK), BLOCK, stream](*arguments)
 
     return run
