@@ -44,6 +44,7 @@ class Skill(Pose):
     """A user's own pose."""
 
     id: int = Field(ge=FIRST_USER_ID, lt=256)
+    march: bool = True  # as `TaskSettings.march` is for the bipedal stand
 
 
 class Stand(Pose):

@@ -26,6 +26,8 @@ def from_format_1(data: dict[str, Any]) -> None:
     task = {"stand": {"sideways": 0}, "run_share": 0.3, "rewards": {"march": 0, "hurdle": 0}, "penalties": {"hop": 0}}
     learner = {"optimiser": "adam", "critic_epochs": data["settings"]["learner"]["epochs"]}
     data["settings"] = merge(data["settings"], {"task": task, "learner": learner})
+    for skill in data["settings"]["task"]["skills"]:
+        skill["march"] = data["settings"]["task"]["march"]
     for optimiser, (network, name, following) in _FIRST_LAYERS.items():
         weights, moments = data["learner"]["networks"][network], data["learner"]["moments"][optimiser]
         weights[name] = _widened(weights[name], following)

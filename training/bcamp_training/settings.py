@@ -111,7 +111,7 @@ class TaskSettings(Record):
     history: int = Field(default=3, ge=2, le=32)  # sensor frames
     sequencer: bool = True  # off: the actor gets the bare command and U_cmd
     u_cmd: bool = True  # off: the networks are not told the behavior, as in plain AMP
-    march: bool = True  # a pose steps in place; balancing with planted feet takes far longer to learn
+    march: bool = True  # the stand steps in place; balancing with planted feet takes far longer to learn
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
     stand: Stand = Stand()
     skills: tuple[Skill, ...] = Field(default=(), max_length=SLOTS - BUILT_IN)

@@ -52,7 +52,7 @@ class Learner:
     def __init__(
         self, env: Environment, settings: LearnerSettings, references: References | None = None
     ) -> None:
-        self.env, self.settings = env, settings
+        self.env, self.settings, self.iterations = env, settings, 0
         self.device = device = env.observation.actor.device
         self.actor = Actor(env.spaces, settings).to(device)
         self.critic = Mlp(env.spaces.critic, settings.critic, VALUE, settings.symmetric).to(device)
@@ -105,6 +105,7 @@ class Learner:
 
     def iterate(self, progress: float) -> dict[str, float]:
         """Collect one batch and learn from it. `progress` goes from 0 to 1 over the run."""
+        self.iterations += 1
         schedule = (a + (b - a) * progress for a, b in (self.settings.pace, self.settings.min_std))
         for place, value in zip(self._schedule, schedule, strict=True):
             place.fill_(value)

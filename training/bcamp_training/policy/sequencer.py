@@ -12,7 +12,7 @@ from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
 from torch import Tensor, nn
 
-from bcamp_training.behaviors import SLOTS, WALK_HEIGHT
+from bcamp_training.behaviors import BUILT_IN, SLOTS, WALK_HEIGHT
 from bcamp_training.learning.symmetry import Mirror
 from bcamp_training.physics.model import CONTROL_DT
 from bcamp_training.settings import TaskSettings
@@ -59,12 +59,13 @@ class Sequencer(nn.Module):
 
     def __init__(self, settings: TaskSettings) -> None:
         super().__init__()
-        self.enabled, self.march = settings.sequencer, settings.march
+        self.enabled = settings.sequencer
         table, poses = settings.behaviors(), settings.poses()
         slots = range(len(table))
         self.low = nn.Buffer(torch.tensor([behavior.command_min for behavior in table]))
         self.high = nn.Buffer(torch.tensor([behavior.command_max for behavior in table]))
         self.is_pose = nn.Buffer(torch.tensor([slot in poses for slot in slots]))
+        self.marches = nn.Buffer(torch.tensor([settings.march] * BUILT_IN + [s.march for s in settings.skills]))
         self.pitch = nn.Buffer(torch.tensor([poses[slot].pitch if slot in poses else 0.0 for slot in slots]))
         self.support = nn.Buffer(
             torch.tensor(
@@ -118,8 +119,7 @@ class Sequencer(nn.Module):
 
         speed = effort(velocity)
         stepping = (speed > 0.01) & ~jumping & (holding | ~posing)
-        if self.march:
-            stepping = stepping | holding
+        stepping = stepping | (holding & self.marches[slot])
         phase = phase + (stepping | holding).float() * CONTROL_DT * torch.where(
             posing, 2.5, 1.9 + 0.42 * speed
         )
