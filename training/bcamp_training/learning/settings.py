@@ -33,8 +33,8 @@ class LearnerSettings(Record):
     symmetric: bool = True
     optimiser: Literal["adam", "muon"] = "muon"  # for the hidden layers
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
-    epochs: int = Field(default=3, gt=0)
-    critic_epochs: int = Field(default=3, gt=0)  # the first so many of them
+    epochs: int = Field(default=2, gt=0)
+    critic_epochs: int = Field(default=2, gt=0)  # the first so many of them
     minibatches: int = Field(default=8, gt=0)
     discount: Share = 0.965
     gae_lambda: Share = 0.87

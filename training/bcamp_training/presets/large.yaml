@@ -16,7 +16,7 @@ learner:
   critic: [512, 256, 128]
   estimator: [256, 128]
   horizon: 12
-  critic_epochs: 2
+  epochs: 3
   discount: 0.975
   gae_lambda: 0.9
   target_kl: 0.035
