@@ -96,6 +96,7 @@ class Penalties(Record):
     joint_speed: Weight = 0.04
     overreach: Weight = 0.1
     splay: Weight = 0.4
+    flail: Weight = 0.7
     wobble: Weight = 0.01
     slip: Weight = 0.25
     hop: Weight = 1.0

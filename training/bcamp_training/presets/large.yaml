@@ -10,7 +10,7 @@ task:
   command_s: [1, 6]
   variation: {kick: 3.6, rough_share: 0.16}
   rewards: {sprint: 8, contact: 1.2, march: 0, planted: 4, apex: 8, hurdle: 10}
-  penalties: {hop: 3, joint_stops: 5, joint_speed: 0.05}
+  penalties: {hop: 3, crossing: 15, joint_stops: 5, joint_speed: 0.05}
 learner:
   actor: [512, 256, 128]
   critic: [512, 256, 128]

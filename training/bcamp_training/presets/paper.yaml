@@ -62,7 +62,7 @@ task:
     righting: 0
   penalties:
     {power: 0, torque: 0, chatter: 0, joint_stops: 0, joint_speed: 0, overreach: 0,
-     splay: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0}
+     splay: 0, flail: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0}
 learner:
   actor: [512, 256, 128]
   critic: [512, 256, 128]

@@ -12,7 +12,8 @@ HIGHEST = TAKE_OFF + 8  # the step by which every jump has stopped climbing
 LEDGE_APEX = 0.58  # m; lower jumps are not expected to clear anything
 LEDGE_SHARE = 0.35
 STEP_HEIGHT = 0.27  # m
-NO_LEEWAY = -0.15  # m
+NO_LEEWAY, AMPLE_LEEWAY = -0.15, 0.22  # m
+DRAWN_IN = 0.06  # m from the middle; with credit for more, the front legs flail back against the rear ones
 
 
 class Jumps:
@@ -41,9 +42,11 @@ class Jumps:
     def leeway(self, cue: Cue, body: Body) -> Tensor:
         """How far before the apex the front feet clear a step's edge, and how far after it the rear still do."""
         to_apex = cue.velocity[:, :1] * body.qvel[:, 2:3] / robot.GRAVITY
-        past_apex = ((body.feet[..., :2] - body.qpos[:, None, :2]) * body.forward[:, None]).sum(2) - to_apex
+        ahead = ((body.feet[..., :2] - body.qpos[:, None, :2]) * body.forward[:, None]).sum(2)
+        before = to_apex - ahead[:, :2].clamp(min=DRAWN_IN)
+        after = ahead[:, 2:].clamp(max=-DRAWN_IN) - to_apex
         too_low = (self.launch_level[:, None] + STEP_HEIGHT + robot.FOOT_RADIUS - body.feet[..., 2]).clamp(min=0)
-        now = (torch.cat([-past_apex[:, :2], past_apex[:, 2:]], 1) - 2 * too_low).view(-1, 2, 2).amin(2)
+        now = (torch.cat([before, after], 1) - 2 * too_low).view(-1, 2, 2).amin(2)
         best = torch.where(body.airborne[:, None], self.best_leeway.maximum(now), self.best_leeway)
         self.best_leeway = best.masked_fill(cue.jump_step[:, None] < TAKE_OFF - 1, NO_LEEWAY)
         return self.best_leeway

@@ -4,6 +4,7 @@ import torch
 from bcamp import robot
 from torch import Tensor
 
+from bcamp_training.policy.sequencer import TAKE_OFF
 from bcamp_training.task.moment import Moment
 
 STOP_MARGIN = 0.08  # rad
@@ -42,6 +43,11 @@ def overreach(m: Moment) -> Tensor:
 
 def splay(m: Moment) -> Tensor:
     return m.body.qpos[:, 7::3].square().sum(1) * m.standing
+
+
+def flail(m: Moment) -> Tensor:
+    """Knees above the back, in a jump."""
+    return (m.body.qpos[:, 8::3] - 1.65).clamp(min=0).sum(1) * (m.cue.jump_step > TAKE_OFF)
 
 
 def wobble(m: Moment) -> Tensor:

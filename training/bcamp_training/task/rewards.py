@@ -7,7 +7,7 @@ from bcamp import robot
 from torch import Tensor
 
 from bcamp_training.policy.sequencer import TAKE_OFF
-from bcamp_training.task.jumps import LEDGE_APEX, NO_LEEWAY
+from bcamp_training.task.jumps import AMPLE_LEEWAY, LEDGE_APEX, NO_LEEWAY
 from bcamp_training.task.moment import Moment
 
 
@@ -105,7 +105,7 @@ def tuck(m: Moment) -> Tensor:
 
 def hurdle(m: Moment) -> Tensor:
     """Paid to the end of a high running jump, for how far off the operator's cue for a step could be."""
-    return ((m.leeway - NO_LEEWAY) / 0.45).clamp(0, 1).mean(1) * ((m.cue.height > LEDGE_APEX) & (m.speed > 0.7))
+    return ((m.leeway - NO_LEEWAY) / (AMPLE_LEEWAY - NO_LEEWAY)).clamp(0, 1).mean(1) * ((m.cue.height > LEDGE_APEX) & (m.speed > 0.7))
 
 
 def rise(m: Moment) -> Tensor:
