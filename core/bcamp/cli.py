@@ -17,6 +17,12 @@ COMMANDS = {
     "motions": ("bcamp_trajopt.command", "build the motion library by optimal control"),
     "bench motions": ("bcamp_trajopt.bench", "time the motion solver beside Crocoddyl"),
     "experiment motions": ("bcamp_trajopt.experiment", "the paper's 4.1: the optimised jump and rear-up"),
+    "experiment learning": ("bcamp_training.experiments.learning", "4.3: the two presets' learning curves"),
+    "experiment control": ("bcamp_training.experiments.control", "4.4: a step, with and without U_cmd"),
+    "experiment stand": ("bcamp_training.experiments.stand", "4.5: the bipedal stand, against plain PPO"),
+    "experiment style": ("bcamp_training.experiments.style", "training with and without the style reward"),
+    "experiment energy": ("bcamp_training.experiments.energy", "power: a gait equation against the policy"),
+    "experiment snake": ("bcamp_training.experiments.snake", "the same on an 8-joint snake"),
     "train": ("bcamp_training.commands.train", "train a policy"),
     "export": ("bcamp_training.commands.export", "turn a checkpoint into a policy file"),
     "bench train": ("bcamp_training.bench.command", "time training beside bare physics and rsl_rl"),
@@ -93,7 +99,7 @@ def _dispatch(words: list[str]) -> int:
     elif not words or words[-1] in ("-h", "--help"):
         print("usage: bcamp COMMAND [--help]\n")
         for name, (_, summary) in COMMANDS.items():
-            print(f"  {name:15} {summary}")
+            print(f"  {name:19} {summary}")
     else:
         raise UserError(f"no command {words[0]!r}; the commands are {', '.join(COMMANDS)}")
     return 0

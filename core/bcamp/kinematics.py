@@ -76,7 +76,9 @@ def leg_points(joint_pos: Array, xp: Any = np, mounts: Array = MOUNTS) -> Array:
 
 def features(qpos: Array, qvel: Array, xp: Any = np) -> Array:
     """The paper's 46 features (Eq. 15), laid out as in `FEATURES`, for ground at z = 0."""
-    return features_of(qpos[..., 2], rotation(qpos[..., 3:7], xp), leg_points(qpos[..., 7:], xp), qpos, qvel, xp)
+    return features_of(
+        qpos[..., 2], rotation(qpos[..., 3:7], xp), leg_points(qpos[..., 7:], xp), qpos, qvel, xp
+    )
 
 
 def features_of(height: Array, matrix: Array, legs: Array, qpos: Array, qvel: Array, xp: Any = np) -> Array:

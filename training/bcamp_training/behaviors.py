@@ -45,6 +45,8 @@ class Skill(Pose):
 
     id: int = Field(ge=FIRST_USER_ID, lt=256)
     march: bool = True  # as `TaskSettings.march` is for the bipedal stand
+    # rad by which a zero action bends a stepping knee. A trained network would not try a step by itself.
+    knee_lift: float = Field(default=0.5, ge=0, le=1)
 
 
 class Stand(Pose):

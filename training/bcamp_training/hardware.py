@@ -35,7 +35,9 @@ def choose(device: str = "auto", engine: str = "auto", compile: bool = False) ->
     if engine == "auto":
         engine = "fast"
     if engine == "fast" and device == "cuda" and not importlib.util.find_spec("numba_cuda"):
-        raise UserError("the fast engine needs numba-cuda on a GPU; in a clone of bcamp, run: pip install '.[gpu]'")
+        raise UserError(
+            "the fast engine needs numba-cuda on a GPU; in a clone of bcamp, run: pip install '.[gpu]'"
+        )
     if engine in ("mjx", "warp") and not importlib.util.find_spec("mujoco.mjx"):
         raise UserError(f"--engine {engine} needs MJX; in a clone of bcamp, run: pip install '.[mjx]'")
     if engine == "warp" and not importlib.util.find_spec("warp"):

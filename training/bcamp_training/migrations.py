@@ -23,11 +23,16 @@ def _widened(weight: Tensor, following: int) -> Tensor:
 
 def from_format_1(data: dict[str, Any]) -> None:
     """Format 2 added settings, and the three columns of `Cue.ramping`."""
-    task = {"stand": {"sideways": 0}, "run_share": 0.3, "rewards": {"march": 0, "hurdle": 0}, "penalties": {"hop": 0, "flail": 0}}
+    task = {
+        "stand": {"sideways": 0},
+        "run_share": 0.3,
+        "rewards": {"march": 0, "hurdle": 0},
+        "penalties": {"hop": 0, "flail": 0},
+    }
     learner = {"optimiser": "adam", "critic_epochs": data["settings"]["learner"]["epochs"]}
     data["settings"] = merge(data["settings"], {"task": task, "learner": learner})
     for skill in data["settings"]["task"]["skills"]:
-        skill["march"] = data["settings"]["task"]["march"]
+        skill |= {"march": data["settings"]["task"]["march"], "knee_lift": 0}
     for optimiser, (network, name, following) in _FIRST_LAYERS.items():
         weights, moments = data["learner"]["networks"][network], data["learner"]["moments"][optimiser]
         weights[name] = _widened(weights[name], following)

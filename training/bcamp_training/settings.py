@@ -138,8 +138,12 @@ class TaskSettings(Record):
         for name in self.mix:
             if name not in names:
                 raise ValueError(schema.unknown("behavior in mix", name, names))
-        if not self.u_cmd and (self.sequencer or self.labelled_prior or self.recover_share or any(self.shares()[BIPED:])):
-            raise ValueError("u_cmd: false needs no sequencer, labelled_prior or recover_share, and a mix of walk and jump alone")
+        if not self.u_cmd and (
+            self.sequencer or self.labelled_prior or self.recover_share or any(self.shares()[BIPED:])
+        ):
+            raise ValueError(
+                "u_cmd: false allows only walk and jump, and no sequencer, labelled_prior or recover_share"
+            )
         if not any(self.shares()):
             raise ValueError("mix leaves no behavior to train")
         return self

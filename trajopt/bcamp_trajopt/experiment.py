@@ -6,13 +6,10 @@ Writes motions.png and the table motions.md. The solver is deterministic, so the
 """
 
 import argparse
-import json
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
-from bcamp import robot
-from bcamp.files import write_atomically
+from bcamp import results, robot
 from bcamp.motion import Clip
 from bcamp.physics.view import Camera
 from matplotlib.figure import Figure
@@ -34,24 +31,14 @@ HEADINGS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out", type=Path, default=Path("results"), metavar="FOLDER", help="default: results"
-    )
-    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+add_arguments = results.add_arguments
 
 
 def run(args: argparse.Namespace) -> None:
     clips = optimise.solve_all([task for task in builtin.library() if task[0].name in MOTIONS])
-    results = {clip.label.name: _measure(clip) for clip in clips}
-    lines = [["", *results], ["---"] * (1 + len(results))]
-    lines += [
-        [heading, *(f"{row[key]:.3g}" for row in results.values())] for key, heading in HEADINGS.items()
-    ]
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    write_atomically(args.out / "motions.md", table.encode())
-    preview.save(_figure(clips), args.out / "motions.png")
-    print(json.dumps(results, indent=1) if args.json else f"{table}\nSee {args.out / 'motions.png'}")
+    measured = {clip.label.name: _measure(clip) for clip in clips}
+    table = {heading: {name: row[key] for name, row in measured.items()} for key, heading in HEADINGS.items()}
+    results.publish("motions", table, _figure(clips), args, measured)
 
 
 def _measure(clip: Clip) -> dict[str, float]:

@@ -1,15 +1,14 @@
 """Plots and videos of clips."""
 
-import io
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from bcamp import kinematics, robot
-from bcamp.files import write_atomically
 from bcamp.motion import Clip
 from bcamp.physics.view import Camera
 from bcamp.playing.film import write_film
+from bcamp.results import save_figure
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
@@ -23,7 +22,7 @@ def write(clips: dict[str, Clip], folder: Path) -> None:
     with closing(Camera(size=SIZE)) as camera:
         camera.camera.distance = 1.5
         for stem, clip in tqdm(clips.items(), unit="preview", disable=None, leave=False):
-            save(plots(clip), folder / f"{stem}.png")
+            save_figure(plots(clip), folder / f"{stem}.png")
             duration = max(clip.duration, CYCLE_SECONDS * clip.label.cyclic)
             poses = playback(clip, np.arange(0, duration + 0.5 / FPS, 1 / FPS))
             pictures = (camera.picture(qpos, clip.label.name) for qpos in poses)
@@ -78,9 +77,3 @@ def plots(clip: Clip) -> Figure:
         axes[-1, i].set_xlabel("time, s")
     axes[1, 0].legend(ncols=4, fontsize="small", loc="lower center")
     return figure
-
-
-def save(figure: Figure, path: Path) -> None:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100)
-    write_atomically(path, buffer.getvalue())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from bcamp import results
 from bcamp.errors import UserError
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser, steps: int) -> None:
     parser.add_argument("--seeds", type=int, default=3, choices=range(1, 21), metavar="N", help="default: 3")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="for every arm")
     hardware.add_arguments(parser)
+    results.add_arguments(parser)
 
 
 def arm(preset: str, *assignments: str) -> Settings:
@@ -87,10 +89,15 @@ def _train_together(ready: list[tuple[Run, contextlib.AbstractContextManager]]) 
             stop.set()
 
 
-def curves(folder: Path, *tags: str) -> list[np.ndarray]:
-    """Steps and values (2 x N) of figures that were logged in training, with its exploration noise."""
-    log = EventAccumulator(str(folder), {"scalars": 0}).Reload()
-    return [np.array([(event.step, event.value) for event in log.Scalars(tag)]).T for tag in tags]
+def curves(trained: dict[str, list[Path]], *tags: str) -> dict[str, dict[str, list[np.ndarray]]]:
+    """By tag, arm and seed: the steps and values (2 x N) that training logged, exploration noise and all."""
+    found: dict[str, dict[str, list[np.ndarray]]] = {tag: {name: [] for name in trained} for tag in tags}
+    for name, folders in trained.items():
+        for folder in folders:
+            log = EventAccumulator(str(folder), {"scalars": 0}).Reload()
+            for tag in tags:
+                found[tag][name].append(np.array([(event.step, event.value) for event in log.Scalars(tag)]).T)
+    return found
 
 
 def policy(folder: Path) -> Path:

@@ -29,7 +29,11 @@ class Optimiser:
     """Shares and clips gradients. A step with a non-finite gradient is counted and changes nothing."""
 
     def __init__(
-        self, parameters: Iterable[nn.Parameter], rate: float, weight_decay: float = 0, muon: Sequence[nn.Linear] = ()
+        self,
+        parameters: Iterable[nn.Parameter],
+        rate: float,
+        weight_decay: float = 0,
+        muon: Sequence[nn.Linear] = (),
     ) -> None:
         self.parameters = list(parameters)
         self.skipped = self.parameters[0].new_zeros(())

@@ -150,7 +150,10 @@ class Learner:
         if self.prior:
             losses |= self.prior.update(batch.motion, batch.group, (batch.style_weight > 0) & ~batch.cut)
         losses |= {"actor_rate": rate, "skipped_updates": sum(o.skipped for o in self.optimisers.values())}
-        figures, counts = torch.cat([batch.figures, style[:, None], reward[:, None]], 1), members.sum(0)[:, None]
+        figures, counts = (
+            torch.cat([batch.figures, style[:, None], reward[:, None]], 1),
+            members.sum(0)[:, None],
+        )
         std = self.actor.spread().detach().exp().mean(1, keepdim=True)
         return losses, torch.cat([counts / len(members), members.T @ figures / counts, std], 1)
 

@@ -44,7 +44,9 @@ class Replay:
         with torch.cuda.stream(self.stream):
             results = self.function(*arguments)
         torch.cuda.synchronize()
-        self.rebound = [(holder, name) for holder, name, value in before if getattr(holder, name) is not value]
+        self.rebound = [
+            (holder, name) for holder, name, value in before if getattr(holder, name) is not value
+        ]
         return results
 
     def _record(self, arguments: tuple[Any, ...]) -> None:

@@ -33,6 +33,24 @@ class Robots:
     armature: np.ndarray  # kg m^2
     damping: np.ndarray  # N m s
 
+    @staticmethod
+    def nominal(count: int, kp: float, kd: float) -> "Robots":
+        each, joints = np.ones(count), np.ones((count, 12))
+        return Robots(
+            kp=kp * joints,
+            kd=kd * joints,
+            strength=each,
+            no_load_speed=robot.SPEED_LIMIT * each,
+            back_emf=3.4 * each,
+            delay=np.ones(count, int),
+            friction=0.8 * each,
+            contact_time=0.015 * each,
+            payload=0 * each,
+            com_offset=np.zeros((count, 3)),
+            armature=0.01 * each,
+            damping=0.05 * each,
+        )
+
     def __len__(self) -> int:
         return len(self.delay)
 

@@ -7,7 +7,7 @@ from bcamp import robot
 from bcamp.policy_info import RECOVER
 from torch import Tensor, nn
 
-from bcamp_training.behaviors import WALK_HEIGHT
+from bcamp_training.behaviors import BUILT_IN, WALK_HEIGHT
 from bcamp_training.policy import mirrors, sequencer
 from bcamp_training.policy.sequencer import Cue, Sequencer
 from bcamp_training.settings import TaskSettings
@@ -43,6 +43,11 @@ class Observer(nn.Module):
             for angles in (robot.STAND_POSE, robot.JOINT_LOWER, robot.JOINT_UPPER)
         )
         self.fold = nn.Buffer(torch.tensor([0, 0.5, -1.05] * 4))
+        self.lifts_knees = any(skill.knee_lift for skill in settings.skills)
+        lifts = torch.tensor([0.0] * BUILT_IN + [skill.knee_lift for skill in settings.skills])
+        self.knee_lifts = nn.Buffer(
+            (lifts[:, None] * self.sequencer.support)[..., None] * torch.tensor([0, 0.5, -1])
+        )
         self.usual = nn.Buffer(torch.cat([self.stand, torch.tensor([3.45])]))
 
     def forward(
@@ -70,6 +75,9 @@ class Observer(nn.Module):
         anchor = torch.where(
             (cue.slot == RECOVER)[:, None], self._recovery_anchor(gravity, joint_pos), self.usual
         )
+        if self.lifts_knees:
+            bend = sequencer.swing(cue)[..., None] * self.knee_lifts[cue.slot]
+            anchor = anchor + nn.functional.pad(bend.flatten(1), (0, 1))
         return Seen(torch.cat([recent, mean, self.sequencer.encode(cue)], 1), cue, state, anchor)
 
     def _recovery_anchor(self, gravity: Tensor, joint_pos: Tensor) -> Tensor:

@@ -50,6 +50,14 @@ def effort(velocity: Tensor) -> Tensor:
     return torch.sqrt(velocity[:, 0] ** 2 + velocity[:, 1] ** 2) + 0.25 * velocity[:, 2].abs()
 
 
+def swing(cue: Cue) -> Tensor:
+    """How far up each foot should be in the stride, 0 to 1."""
+    offset = (torch.arange(4, device=cue.phase.device) % 3 > 0) * 0.5  # FL and RR are half a stride behind
+    phase = (cue.phase[:, None] + offset) % 1
+    duty = (0.6 - 0.07 * effort(cue.velocity)).clamp(min=0.32)[:, None]
+    return (math.pi * ((phase - duty) / (1 - duty)).clamp(min=0)).sin() * cue.stepping[:, None]
+
+
 def smoothstep(x: Tensor) -> Tensor:
     return x * x * (3 - 2 * x)
 
@@ -65,7 +73,9 @@ class Sequencer(nn.Module):
         self.low = nn.Buffer(torch.tensor([behavior.command_min for behavior in table]))
         self.high = nn.Buffer(torch.tensor([behavior.command_max for behavior in table]))
         self.is_pose = nn.Buffer(torch.tensor([slot in poses for slot in slots]))
-        self.marches = nn.Buffer(torch.tensor([settings.march] * BUILT_IN + [s.march for s in settings.skills]))
+        self.marches = nn.Buffer(
+            torch.tensor([settings.march] * BUILT_IN + [s.march for s in settings.skills])
+        )
         self.pitch = nn.Buffer(torch.tensor([poses[slot].pitch if slot in poses else 0.0 for slot in slots]))
         self.support = nn.Buffer(
             torch.tensor(

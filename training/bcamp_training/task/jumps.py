@@ -40,12 +40,14 @@ class Jumps:
         return torch.maximum(self.reached, height + climb)
 
     def leeway(self, cue: Cue, body: Body) -> Tensor:
-        """How far before the apex the front feet clear a step's edge, and how far after it the rear still do."""
+        """How far before the apex the front feet clear a step's edge, and how far after it the rear do."""
         to_apex = cue.velocity[:, :1] * body.qvel[:, 2:3] / robot.GRAVITY
         ahead = ((body.feet[..., :2] - body.qpos[:, None, :2]) * body.forward[:, None]).sum(2)
         before = to_apex - ahead[:, :2].clamp(min=DRAWN_IN)
         after = ahead[:, 2:].clamp(max=-DRAWN_IN) - to_apex
-        too_low = (self.launch_level[:, None] + STEP_HEIGHT + robot.FOOT_RADIUS - body.feet[..., 2]).clamp(min=0)
+        too_low = (self.launch_level[:, None] + STEP_HEIGHT + robot.FOOT_RADIUS - body.feet[..., 2]).clamp(
+            min=0
+        )
         now = (torch.cat([before, after], 1) - 2 * too_low).view(-1, 2, 2).amin(2)
         best = torch.where(body.airborne[:, None], self.best_leeway.maximum(now), self.best_leeway)
         self.best_leeway = best.masked_fill(cue.jump_step[:, None] < TAKE_OFF - 1, NO_LEEWAY)

@@ -1,17 +1,16 @@
 """One control step, as rewards and penalties see it, with what several of them need worked out once."""
 
-import math
-
 import torch
 from bcamp import robot
 from bcamp.policy_info import JUMP, RECOVER, WALK
 from torch import Tensor
 
+from bcamp_training.behaviors import BUILT_IN
 from bcamp_training.physics.model import CONTROL_DT
-from bcamp_training.policy.sequencer import RISE_STEPS, TAKE_OFF, Cue, effort
+from bcamp_training.policy.sequencer import RISE_STEPS, TAKE_OFF, Cue, effort, swing
 from bcamp_training.task.body import Body
 
-FOOT_LIFT = 0.07  # m
+FOOT_LIFT, POSE_FOOT_LIFT = 0.07, 0.04  # m
 TAKE_OFF_HEIGHT = 0.36  # m, of the trunk as the feet leave the ground
 
 
@@ -53,15 +52,13 @@ class Moment:
         flight = 2 * (2 * (cue.height - TAKE_OFF_HEIGHT).clamp(min=0) / robot.GRAVITY).sqrt()
         self.flying = (cue.jump_step > TAKE_OFF) & (cue.jump_step < TAKE_OFF + flight / CONTROL_DT - 1)
 
-        offset = (torch.arange(4, device=support.device) % 3 > 0) * 0.5  # FL and RR are half a stride behind
-        phase = (cue.phase[:, None] + offset) % 1
-        duty = (0.6 - 0.07 * self.speed).clamp(min=0.32)[:, None]
-        swing = ((phase - duty) / (1 - duty)).clamp(min=0) * cue.stepping[:, None]
-        self.lift = (math.pi * swing).sin() * torch.where(self.posing, 0.04, FOOT_LIFT)[:, None]
+        self.lift = swing(cue) * torch.where(self.posing, POSE_FOOT_LIFT, FOOT_LIFT)[:, None]
 
     def upright(self) -> Tensor:
         lifted = (self.support | ~self.body.contact).all(1)
-        return (self.cue.risen == 1) & lifted & (self.lean < 0.3) & (self.body.height > self.cue.height - 0.05)
+        return (
+            (self.cue.risen == 1) & lifted & (self.lean < 0.3) & (self.body.height > self.cue.height - 0.05)
+        )
 
     def fell(self, told: bool) -> Tensor:
         """A robot that is not `told` the behavior may take any attitude."""
@@ -70,5 +67,8 @@ class Moment:
         sagged = (self.cue.pose_step == RISE_STEPS) & (body.height < self.cue.height - 0.09)
         # Sitting on the shanks is stable, and so a trap for a policy that should learn to balance.
         sagged = sagged | ((self.cue.risen > 0.3) & (body.clearance[:, 1].amin(1) < 0.035))
+        # So is tipping a low trunk, for a skill: it pays until the hold, and no cloned start shows better.
+        rising = (self.cue.slot >= BUILT_IN) & (self.cue.pose_step > 0) & (self.cue.pose_step < RISE_STEPS)
+        sagged = sagged | (rising & (body.height < self.cue.height - 0.12))
         lost = torch.where(self.cue.pose_step > 0, self.lean > 0.8, (self.lean > 0.95) & ~self.posing)
         return (grounded | sagged | (lost & told)) & ~self.recovering

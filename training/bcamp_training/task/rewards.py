@@ -105,7 +105,9 @@ def tuck(m: Moment) -> Tensor:
 
 def hurdle(m: Moment) -> Tensor:
     """Paid to the end of a high running jump, for how far off the operator's cue for a step could be."""
-    return ((m.leeway - NO_LEEWAY) / (AMPLE_LEEWAY - NO_LEEWAY)).clamp(0, 1).mean(1) * ((m.cue.height > LEDGE_APEX) & (m.speed > 0.7))
+    return ((m.leeway - NO_LEEWAY) / (AMPLE_LEEWAY - NO_LEEWAY)).clamp(0, 1).mean(1) * (
+        (m.cue.height > LEDGE_APEX) & (m.speed > 0.7)
+    )
 
 
 def rise(m: Moment) -> Tensor:

@@ -17,7 +17,12 @@ ZERO, X, Y, Z = (NOUGHT, NOUGHT, NOUGHT), (ONE, NOUGHT, NOUGHT), (NOUGHT, ONE, N
 index = np.uint64  # Numba tests a signed index for counting from the end, which stops vectorisation
 
 compiled = numba.njit(
-    fastmath=True, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+    fastmath=True,
+    error_model="numpy",
+    forceinline=True,
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+    _nrt=False,
 )
 
 

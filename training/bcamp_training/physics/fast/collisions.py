@@ -3,18 +3,51 @@
 import numpy as np
 
 from bcamp_training.physics.fast.algebra import (
-    HALF, NOUGHT, ONE, TINY, ZERO, Array, Matrix, Record, Scalar, Vector,
-    add, along, apply, clamp, compiled, dot, get, get_matrix, length, put, rotation, sub, times, undo,
+    HALF,
+    NOUGHT,
+    ONE,
+    TINY,
+    ZERO,
+    Array,
+    Matrix,
+    Record,
+    Scalar,
+    Vector,
+    add,
+    along,
+    apply,
+    clamp,
+    compiled,
+    dot,
+    get,
+    get_matrix,
+    length,
+    put,
+    rotation,
+    sub,
+    times,
+    undo,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import (
-    CAPSULE_PAIRS, CAPSULES, DT, GROUND, GROUND_POS, GROUND_QUAT, JOINTS, MAX_CONTACTS, QPOS, SPHERES,
+    CAPSULE_PAIRS,
+    CAPSULES,
+    DT,
+    GROUND,
+    GROUND_POS,
+    GROUND_QUAT,
+    JOINTS,
+    MAX_CONTACTS,
+    QPOS,
+    SPHERES,
 )  # fmt: skip
 
 CLOSING = np.float32(10) * DT  # m; no two parts of the robot come nearer by more in one step
 
 
 @compiled
-def _note(work: Record, count: int, key: int, bodies: tuple[int, int], depth: Scalar, point: Vector, normal: Vector) -> int:
+def _note(
+    work: Record, count: int, key: int, bodies: tuple[int, int], depth: Scalar, point: Vector, normal: Vector
+) -> int:
     """Returns the new count. The normal pushes the first body out of the second."""
     if depth <= NOUGHT or count == MAX_CONTACTS:
         put(work.impulse, 3 * key, ZERO)
@@ -36,7 +69,10 @@ def _stops(shape: Record, work: Record) -> int:
     for joint in range(JOINTS):
         angle = work.state[QPOS + 7 + joint]
         under, over = shape.joint_range[joint, 0] - angle, angle - shape.joint_range[joint, 1]
-        axis, parent = times(get(work.motions, 6 * joint), ONE if under > over else -ONE), joint if joint % 3 else 0
+        axis, parent = (
+            times(get(work.motions, 6 * joint), ONE if under > over else -ONE),
+            joint if joint % 3 else 0,
+        )
         count = _note(work, count, joint, (joint + 1, parent), max(under, over), ZERO, axis)
     return count
 
@@ -45,7 +81,10 @@ def _stops(shape: Record, work: Record) -> int:
 def _on_ground(shape: Record, work: Record, trunk: Matrix, count: int) -> int:
     for leg in range(4):
         up = rotation(work.state, GROUND_QUAT + 4 * leg)[2]
-        normal, height = undo(trunk, up), dot(up, sub(get(work.state, QPOS), get(work.state, GROUND_POS + 3 * leg)))
+        normal, height = (
+            undo(trunk, up),
+            dot(up, sub(get(work.state, QPOS), get(work.state, GROUND_POS + 3 * leg))),
+        )
         for sphere in range(leg * SPHERES // 4, (leg + 1) * SPHERES // 4):
             body, radius = np.int64(shape.sphere_body[sphere]), shape.sphere_radius[sphere]
             centre = _located(work, body, get(shape.spheres, 3 * sphere))

@@ -1,12 +1,34 @@
-"""The impulses of stops and contacts: soft as MuJoCo's are, with Coulomb friction, by projected Gauss-Seidel."""
+"""Impulses of stops and contacts: soft like MuJoCo's, with Coulomb friction, by projected Gauss-Seidel."""
 
 import math
 
 import numpy as np
 
 from bcamp_training.physics.fast.algebra import (
-    HALF, NOUGHT, ONE, TINY, TWO, ZERO, Array, Matrix, Record, Scalar, Vector, X, Y,
-    add, along, apply, compiled, cross, dot, get, get_matrix, length, put, put_matrix, sub, times,
+    HALF,
+    NOUGHT,
+    ONE,
+    TINY,
+    TWO,
+    ZERO,
+    Array,
+    Matrix,
+    Record,
+    Scalar,
+    X,
+    Y,
+    add,
+    along,
+    compiled,
+    cross,
+    dot,
+    get,
+    get_matrix,
+    length,
+    put,
+    put_matrix,
+    sub,
+    times,
 )  # fmt: skip
 from bcamp_training.physics.fast.dynamics import Spatial, motion, power, whiten_leg, whiten_trunk
 from bcamp_training.physics.fast.layout import DOFS, DT, GROUND, JOINTS, TRAVEL, TURN
@@ -25,7 +47,14 @@ def _wide(values: Array, row: int) -> Wide:
 @compiled
 def _overlap(a: Wide, b: Wide) -> Scalar:
     (p, q), (r, s) = a, b
-    return dot(p[0], r[0]) + dot(p[1], r[1]) + dot(p[2], r[2]) + dot(q[0], s[0]) + dot(q[1], s[1]) + dot(q[2], s[2])
+    return (
+        dot(p[0], r[0])
+        + dot(p[1], r[1])
+        + dot(p[2], r[2])
+        + dot(q[0], s[0])
+        + dot(q[1], s[1])
+        + dot(q[2], s[2])
+    )
 
 
 @compiled
@@ -67,15 +96,25 @@ def _row(work: Record, row: int, body: int, other: int, load: Spatial) -> Scalar
 @compiled
 def _admit(shape: Record, robot: Record, work: Record, contact: int, change: Wide) -> Wide:
     """Makes a contact a critically damped spring, and applies the impulse that it had in the last step."""
-    key, body, other = np.int64(work.key[contact]), np.int64(work.body[contact]), np.int64(work.other[contact])
+    key, body, other = (
+        np.int64(work.key[contact]),
+        np.int64(work.body[contact]),
+        np.int64(work.other[contact]),
+    )
     point, normal, stop = get(work.points, 3 * contact), get(work.normals, 3 * contact), key < JOINTS
     sideways = cross(normal, Y if abs(normal[1]) < HALF else X)
     sideways = times(sideways, ONE / length(sideways))
     give = shape.joint_give[key] if stop else shape.body_give[body] + shape.body_give[other]
-    softness, time = give * (ONE - shape.impedance) / shape.impedance, shape.stop_time if stop else robot.contact_time
+    softness, time = (
+        give * (ONE - shape.impedance) / shape.impedance,
+        shape.stop_time if stop else robot.contact_time,
+    )
     rate, across, aside = DT / (shape.impedance * time), NOUGHT, NOUGHT
     for axis in range(3):
-        row, direction = 3 * contact + axis, normal if axis == 0 else sideways if axis == 1 else cross(normal, sideways)
+        row, direction = (
+            3 * contact + axis,
+            normal if axis == 0 else sideways if axis == 1 else cross(normal, sideways),
+        )
         load = (direction, ZERO) if stop else (cross(point, direction), direction)
         work.goal[row] = -TWO * rate * _row(work, row, body, other, load)
         white = _wide(work.rows, row)
@@ -88,9 +127,13 @@ def _admit(shape: Record, robot: Record, work: Record, contact: int, change: Wid
 
 @compiled
 def _relax(robot: Record, work: Record, contact: int, change: Wide) -> tuple[Wide, Scalar]:
-    """Improves one contact's impulse, across the surface and then along it. Also returns its squared change."""
+    """Improves a contact's impulse, across the surface and then along it. Also returns the change squared."""
     row, key = 3 * contact, np.int64(work.key[contact])
-    old, goal, (across, aside, softness) = get(work.impulse, 3 * key), get(work.goal, row), get(work.gains, row)
+    old, goal, (across, aside, softness) = (
+        get(work.impulse, 3 * key),
+        get(work.goal, row),
+        get(work.gains, row),
+    )
     rows = _wide(work.rows, row), _wide(work.rows, row + 1), _wide(work.rows, row + 2)
     normal = max(old[0] + across * (goal[0] - _overlap(rows[0], change) - softness * old[0]), NOUGHT)
     change = _pushed(change, rows[0], normal - old[0])

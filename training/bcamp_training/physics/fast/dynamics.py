@@ -7,9 +7,32 @@ factor's coordinates, called white, the mass matrix is the identity: an impulse 
 import math
 
 from bcamp_training.physics.fast.algebra import (
-    ZERO, Matrix, Record, Scalar, Vector, X, Y, Z,
-    add, along, apply, compiled, cross, diagonal, dot, get, get_matrix, minus, outer, plus, put, put_matrix,
-    sub, times, undo, whitener,
+    ZERO,
+    Matrix,
+    Record,
+    Scalar,
+    Vector,
+    X,
+    Y,
+    Z,
+    add,
+    along,
+    apply,
+    compiled,
+    cross,
+    diagonal,
+    dot,
+    get,
+    get_matrix,
+    minus,
+    outer,
+    plus,
+    put,
+    put_matrix,
+    sub,
+    times,
+    undo,
+    whitener,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import DT, QPOS, TRAVEL, TURN
 
@@ -113,7 +136,7 @@ def _store(work: Record, part: int, a: Matrix, b: Matrix, c: Matrix) -> None:
 
 @compiled
 def _blocks(work: Record, part: int) -> tuple[Matrix, Matrix, Matrix]:
-    """A leg's whitener and its ties to turning and travel; for part 4, those two's whiteners and their tie."""
+    """A leg's whitener and its ties to turning and travel; for part 4, their own whiteners and tie."""
     at = 27 * part
     return get_matrix(work.factor, at), get_matrix(work.factor, at + 9), get_matrix(work.factor, at + 18)
 

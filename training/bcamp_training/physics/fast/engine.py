@@ -34,7 +34,9 @@ class FastPhysics:
     def step(self, targets: Tensor, ground_pos: Tensor, ground_quat: Tensor) -> None:
         previous = self._exchange[:, layout.PREVIOUS : layout.TARGET]
         self._exchange.copy_(
-            torch.cat([self.qpos, self.qvel, previous, targets, ground_pos.flatten(1), ground_quat.flatten(1)], 1)
+            torch.cat(
+                [self.qpos, self.qvel, previous, targets, ground_pos.flatten(1), ground_quat.flatten(1)], 1
+            )
         )
         self._advance()
         self.qpos, self.qvel = self._exchange[:, : layout.PREVIOUS].clone().split([19, 18], 1)
@@ -43,7 +45,9 @@ class FastPhysics:
 def _version() -> int:
     """Numba's disk cache watches one file and a function's closure, so the other files go in by this."""
     folder = Path(__file__).parent
-    sources = b"".join(path.read_bytes() for path in [*sorted(folder.glob("*.py")), folder.parent / "model.py"])
+    sources = b"".join(
+        path.read_bytes() for path in [*sorted(folder.glob("*.py")), folder.parent / "model.py"]
+    )
     return int.from_bytes(hashlib.sha256(sources).digest()[:4], "big")
 
 

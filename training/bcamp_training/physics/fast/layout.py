@@ -1,7 +1,7 @@
 """The records that the kernel reads and writes, and their values for a MuJoCo model.
 
-Body 0 is the trunk, and joint j moves body j + 1. Degrees of freedom are the joints, then the trunk's turning,
-then its travel. Vectors are in the trunk's frame and moments are about its origin.
+Body 0 is the trunk, and joint j moves body j + 1. Degrees of freedom are the joints, then the trunk's
+turning, then its travel. Vectors are in the trunk's frame and moments are about its origin.
 """
 
 import mujoco

@@ -1,14 +1,38 @@
-"""One robot through one control step: motors, dynamics, contacts, and a semi-implicit Euler step, six times."""
+"""One robot through one control step: six rounds of motors, dynamics, contacts and semi-implicit Euler."""
 
 import math
 
 from bcamp_training.physics.fast import collisions, contacts, dynamics
 from bcamp_training.physics.fast.algebra import (
-    HALF, NOUGHT, ONE, Array, Record, Z,
-    add, along, apply, clamp, compiled, cross, dot, get, put, rotation, times, undo,
+    HALF,
+    NOUGHT,
+    ONE,
+    Array,
+    Record,
+    Z,
+    add,
+    along,
+    apply,
+    clamp,
+    compiled,
+    cross,
+    dot,
+    get,
+    put,
+    rotation,
+    times,
+    undo,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import (
-    DT, JOINTS, PREVIOUS, QPOS, QVEL, TARGET, TRAVEL, TURN, WIDTH,
+    DT,
+    JOINTS,
+    PREVIOUS,
+    QPOS,
+    QVEL,
+    TARGET,
+    TRAVEL,
+    TURN,
+    WIDTH,
 )  # fmt: skip
 from bcamp_training.physics.model import SUBSTEPS
 
@@ -18,7 +42,9 @@ def _drive(robot: Record, work: Record, targets: int) -> None:
     for j in range(JOINTS):
         speed, error = work.velocity[j], work.state[targets + j] - work.state[QPOS + 7 + j]
         lost = robot.back_emf[j] * speed
-        torque = clamp(robot.kp[j] * error - robot.kd[j] * speed, -robot.stall[j] - lost, robot.stall[j] - lost)
+        torque = clamp(
+            robot.kp[j] * error - robot.kd[j] * speed, -robot.stall[j] - lost, robot.stall[j] - lost
+        )
         work.change[j] = DT * (clamp(torque, -robot.limit[j], robot.limit[j]) - robot.damping[j] * speed)
 
 
