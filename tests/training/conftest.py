@@ -33,9 +33,9 @@ def clips():
 
 @pytest.fixture
 def make_env(clips):
-    def make(*assignments, preset="default", count=32):
+    def make(*assignments, preset="default", count=32, engine="fast"):
         torch.manual_seed(0)
         task = settings.change(settings.preset(preset), assignments=assignments).task
-        return A1Environment(task, clips, count, 0, "mjbatch", torch.device("cpu"), difficulty=1)
+        return A1Environment(task, clips, count, 0, engine, torch.device("cpu"), difficulty=1)
 
     return make

@@ -3,7 +3,7 @@ import torch
 from bcamp_training.learning.advantages import advantages, normalise
 from bcamp_training.learning.interface import Observation, Outcome, Spaces
 from bcamp_training.learning.networks import Mlp
-from bcamp_training.learning.optimiser import Optimiser
+from bcamp_training.learning.optimiser import Optimiser, orthogonalise
 from bcamp_training.learning.ppo import Learner, clipped_objective
 from bcamp_training.learning.prior import MotionPrior, References, style_reward
 from bcamp_training.learning.settings import LearnerSettings, PriorSettings
@@ -48,10 +48,12 @@ def test_style_reward_by_hand():
     assert style_reward(torch.tensor([1.0, 0, -1, -3])).tolist() == [1, 0.75, 0, 0]
 
 
-def test_a_network_stays_symmetric_when_taught_one_side():
+@pytest.mark.parametrize("muon", [False, True])
+def test_a_network_stays_symmetric_when_taught_one_side(muon):
     inputs, outputs = Mirror((1, 0, 2), (1, 1, -1)), Mirror((1, 0), (-1, -1))
     network, x = Mlp(inputs, (8, 6), outputs, symmetric=True), torch.randn(32, 3)
-    optimiser, start = Optimiser(network.parameters(), 0.01), network(x).detach()
+    optimiser = Optimiser(network.parameters(), 0.01, muon=network.hidden if muon else ())
+    start = network(x).detach()
     for _ in range(20):
         optimiser.descend((network(x) - x[:, :2].exp()).square().mean())
     assert not torch.allclose(network(x), start, atol=0.05)
@@ -65,6 +67,23 @@ def test_a_non_finite_update_is_counted_and_skipped():
     assert (weight.tolist(), optimiser.skipped) == ([1, 1, 1], 1)
     optimiser.descend(weight.sum())
     assert weight.tolist() == pytest.approx([0.9] * 3)
+
+
+def test_muon_skips_a_non_finite_update_too():
+    layer = torch.nn.Linear(3, 3)
+    optimiser, start = Optimiser(layer.parameters(), 0.1, muon=[layer]), layer.weight.detach().clone()
+    optimiser.descend(layer(torch.tensor([1, torch.inf, 0])).sum())
+    assert torch.equal(layer.weight, start)
+    optimiser.descend(layer(torch.ones(3)).sum())
+    assert (layer.weight < start).all()
+
+
+@pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
+def test_muon_evens_out_a_gradients_directions(shape):
+    torch.manual_seed(0)
+    u, _, v = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    evened = u.T @ orthogonalise(u * torch.logspace(0, 2, 6) @ v) @ v.T
+    assert torch.allclose(evened, torch.eye(6), atol=0.35)
 
 
 def test_the_prior_judges_a_motion_by_its_behavior():

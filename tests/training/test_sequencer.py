@@ -5,11 +5,12 @@ import torch
 from bcamp.policy_info import BIPED, JUMP, RECOVER, WALK
 from bcamp_training.policy import sequencer as seq
 from bcamp_training.policy.sequencer import JUMP_STEPS, RISE_STEPS, Sequencer
+from bcamp_training.settings import TaskSettings
 
 
 def cues(*orders, march=False):
     """Each order is (steps, behavior, forward speed, height)."""
-    sequencer, state, result = Sequencer((), enabled=True, march=march), torch.zeros(1, seq.STATE_SIZE), []
+    sequencer, state, result = Sequencer(TaskSettings(march=march)), torch.zeros(1, seq.STATE_SIZE), []
     for steps, slot, speed, height in orders:
         for _ in range(steps):
             cue, state = sequencer(torch.tensor([[speed, 0.0, 0.0, height]]), torch.tensor([slot]), state)
@@ -65,3 +66,8 @@ def test_no_sequence_of_wishes_makes_the_cue_jump():
     assert speed.diff().abs().max() < 0.121
     assert pitch.diff().abs().max() < 0.08
     assert -1.501 < speed.min() < 0 < speed.max() < 4.301
+
+
+def test_the_cue_tells_speeding_up_from_holding_and_braking():
+    played = cues((40, WALK, 3, 0.3), (40, WALK, 0, 0.3))
+    assert [float(played[step].ramping[0, 0]) for step in (5, 35, 45, 79)] == [1, 0, -1, 0]

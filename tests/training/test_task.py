@@ -1,9 +1,12 @@
 import pytest
 import torch
 from bcamp import kinematics
+from bcamp_training.behaviors import Skill
 from bcamp_training.learning.symmetry import Mirror
 from bcamp_training.policy import mirrors
-from bcamp_training.settings import Penalties, Rewards, Variation
+from bcamp_training.policy.observer import Observer
+from bcamp_training.policy.sequencer import Sequencer
+from bcamp_training.settings import Penalties, Rewards, TaskSettings, Variation
 from bcamp_training.task import environment
 from bcamp_training.task.terrain import Terrain
 
@@ -42,10 +45,11 @@ def test_task_rewards_are_gated_by_the_behavior(make_env):
     assert earned == {"apex": {"jump"}, "rise": {"biped"}, "righting": {"recover"}}
 
 
-def test_a_diverged_simulation_is_counted_and_restarted(make_env, monkeypatch, tmp_path):
+@pytest.mark.parametrize("engine", ["fast", "mjbatch"])
+def test_a_diverged_simulation_is_counted_and_restarted(make_env, monkeypatch, tmp_path, engine):
     monkeypatch.chdir(tmp_path)  # MuJoCo leaves a log
-    env = make_env()
-    env.physics.batch.bind("qvel")[3] = 1e12
+    env = make_env(engine=engine)
+    (env.body.qvel if engine == "fast" else env.physics.batch.bind("qvel"))[3] = 1e12
     outcome = env.step(torch.zeros(32, 12))
     assert env.diverged == 1
     assert outcome.cut[3] and env.ended[3]
@@ -71,3 +75,25 @@ def test_planes_are_tangent_to_the_terrain():
     normal = kinematics.rotation(quat, torch)[..., 2]
     assert normal[..., 2].min() < 0.99
     assert ((nearby - point) * normal).sum(-1).abs().max() < 5e-5
+
+
+def test_without_u_cmd_the_networks_cannot_tell_the_behaviors_apart():
+    task = TaskSettings(
+        u_cmd=False, sequencer=False, labelled_prior=False, recover_share=0, mix={"walk": 1, "jump": 1}
+    )
+    sequencer = Sequencer(task)
+    cue, _ = sequencer(torch.tensor([[0.5, 0, 0, 0.6]] * 2), torch.tensor([0, 1]), torch.zeros(2, 9))
+    walking, jumping = sequencer.encode(cue._replace(height=torch.full((2,), 0.6)))
+    assert torch.equal(walking, jumping)
+
+
+def test_a_skill_steps_in_place_with_no_action():
+    skill = Skill(name="handstand", id=16, pitch=1.4, height=0.49, feet=("FR", "FL"))
+    observer, knees = Observer(TaskSettings(skills=(skill,))), []
+    state, nothing = torch.zeros(1, observer.state_size), torch.zeros(1, 12)
+    for _ in range(60):
+        *_, state, anchor = observer(torch.zeros(1, 30), nothing, torch.zeros(1, 4), torch.tensor([4]), state)
+        knees.append((observer.stand - observer.targets(nothing, anchor))[0, 2::3])
+    bend = torch.stack(knees)
+    assert bend.amax(0).tolist() == pytest.approx([skill.knee_lift] * 2 + [0, 0], abs=0.02)
+    assert (bend[:, :2].amin(1) == 0).all()

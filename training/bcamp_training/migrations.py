@@ -29,8 +29,7 @@ def from_format_1(data: dict[str, Any]) -> None:
         "rewards": {"march": 0, "hurdle": 0},
         "penalties": {"hop": 0, "flail": 0},
     }
-    learner = {"optimiser": "adam", "critic_epochs": data["settings"]["learner"]["epochs"]}
-    data["settings"] = merge(data["settings"], {"task": task, "learner": learner})
+    data["settings"] = merge(data["settings"], {"task": task, "learner": {"optimiser": "adam"}})
     for skill in data["settings"]["task"]["skills"]:
         skill |= {"march": data["settings"]["task"]["march"], "knee_lift": 0}
     for optimiser, (network, name, following) in _FIRST_LAYERS.items():

@@ -1,4 +1,4 @@
-"""Time training on this machine's processor: against bare physics, which is the limit, and against rsl_rl.
+"""Time training on this machine's processor: against bare MuJoCo physics, and against rsl_rl.
 
 Each size runs in a process of its own, for its peak memory. The top-level figures are those at 1,024
 environments, or at the first size if that is not among them.
@@ -31,10 +31,11 @@ from bcamp_training.physics.model import SUBSTEPS
 from bcamp_training.task.environment import A1Environment
 from bcamp_training.task.robots import draw_robots
 
-CPU = Hardware(torch.device("cpu"), "mjbatch")
+CPU = Hardware(torch.device("cpu"), "fast")
 PAPER_LEARNER = [
     "actor=[512,256,128]",
     "critic=[512,256,128]",
+    "optimiser=adam",
     "epochs=5",
     "minibatches=4",
     "horizon=24",
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         return
     print(f"{machine['threads']} threads, {'with' if machine['bf16'] else 'without'} bf16")
     for name in sizes[args.envs[0]]:
-        print(f"{name:24}", *(f"{figures[name]:>10,}" for figures in sizes.values()))
+        print(f"{name:28}", *(f"{figures[name]:>10,}" for figures in sizes.values()))
 
 
 def _seconds(repeats: int, *functions: Callable[[], Any]) -> list[float]:
@@ -107,8 +108,12 @@ def _stopwatch(env: A1Environment) -> list[float]:
 def _measure(envs: int, repeats: int) -> dict[str, float]:
     default = settings.change(settings.preset("default"), assignments=[f"envs={envs}"])
     _, learner = trainer.build(default, CPU)
-    whole, bare = _seconds(repeats, lambda: learner.iterate(0), _bare(default))
+    learner.iterate(0)
     memory_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    _, on_mjbatch = trainer.build(default, Hardware(CPU.device, "mjbatch"))
+    whole, whole_on_mjbatch, bare = _seconds(
+        repeats, lambda: learner.iterate(0), lambda: on_mjbatch.iterate(0), _bare(default)
+    )
 
     matched = settings.change(default, assignments=[f"learner.{value}" for value in PAPER_LEARNER])
     (our_env, learner), (their_env, _) = trainer.build(matched, CPU), trainer.build(matched, CPU)
@@ -125,6 +130,7 @@ def _measure(envs: int, repeats: int) -> dict[str, float]:
     return {
         "envs": envs,
         "physics_fraction": round(bare / whole, 3),
+        "physics_fraction_on_mjbatch": round(bare / whole_on_mjbatch, 3),
         "vs_rsl_rl": round(theirs / ours, 2),
         "vs_rsl_rl_learner_only": round((theirs - their_steps) / (ours - our_steps), 2),
         "paper_steps_per_s": round(envs * paper.learner.horizon / (time.perf_counter() - began)),

@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    if ranks.rank() > 0:
+    if ranks.leave() > 0:
         return
     diverged, skipped = int(training.env.diverged), training.learner.skipped_updates
     if diverged or skipped:

@@ -30,10 +30,10 @@ def trial(policy: Policy, seed: int = 0, supervised: bool = True) -> Trial:
     return Trial(policy, _setup(supervised), np.random.default_rng(seed))
 
 
-def reports(trained: Trained, suite: str, names: Sequence[str], trials: int = TRIALS) -> dict[str, list[Any]]:
+def reports(trained: Trained, suite: str, names: Sequence[str]) -> dict[str, list[Any]]:
     cores = len(os.sched_getaffinity(0))
     return {
-        arm: runner.evaluate([*map(runs.policy, folders)], _setup(), suite, names, trials, 0, cores)[
+        arm: runner.evaluate([*map(runs.policy, folders)], _setup(), suite, names, TRIALS, 0, cores)[
             "policies"
         ]
         for arm, folders in trained.items()

@@ -30,7 +30,7 @@ ENVS = 256
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--steps", type=int, default=3_000_000, help="for each seed (default: 3,000,000)")
+    parser.add_argument("--steps", type=int, default=2_000_000, help="for each seed (default: 2,000,000)")
     parser.add_argument("--seeds", type=int, default=3, choices=range(1, 21), metavar="N", help="default: 3")
     results.add_arguments(parser)
 
@@ -60,6 +60,6 @@ def learn(seed: int, steps: int) -> Points:
 
     @torch.no_grad()
     def control(snakes: body.Snakes, _: float) -> np.ndarray:
-        return environment.targets(snakes, learner.actor(environment.sense(snakes, wanted)))
+        return environment.ACTION_SCALE * learner.actor(environment.sense(snakes, wanted)).numpy()
 
     return body.race(len(wanted), control)

@@ -172,7 +172,7 @@ class Learner:
             for rows in order[: size * settings.minibatches].split(size):
                 inputs = batch.inputs.index_select(0, rows)
                 losses["kl"] = self._improve_actor(inputs, batch.group[rows], taken.index_select(0, rows))
-                if epoch < settings.critic_epochs:
+                if epoch < (settings.critic_epochs or settings.epochs):
                     losses["critic"] = self._fit_critic(batch.critic.index_select(0, rows), returns[rows])
                 if self.actor.estimator and epoch == settings.epochs - 1:
                     losses["estimator"] = self._fit_estimator(inputs, batch.truth[rows])

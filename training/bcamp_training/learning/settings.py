@@ -34,7 +34,7 @@ class LearnerSettings(Record):
     optimiser: Literal["adam", "muon"] = "muon"  # for the hidden layers
     horizon: int = Field(default=16, gt=1, le=1024)  # steps of each robot for one iteration
     epochs: int = Field(default=2, gt=0)
-    critic_epochs: int = Field(default=2, gt=0)  # the first so many of them
+    critic_epochs: int | None = Field(default=None, gt=0)  # the first so many of them, if not all
     minibatches: int = Field(default=8, gt=0)
     discount: Share = 0.965
     gae_lambda: Share = 0.87

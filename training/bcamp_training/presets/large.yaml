@@ -17,6 +17,7 @@ learner:
   estimator: [256, 128]
   horizon: 12
   epochs: 3
+  critic_epochs: 2
   discount: 0.975
   gae_lambda: 0.9
   target_kl: 0.035

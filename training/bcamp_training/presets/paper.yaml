@@ -70,7 +70,6 @@ learner:
   horizon: 24
   optimiser: adam
   epochs: 5
-  critic_epochs: 5
   minibatches: 4
   discount: 0.998
   gae_lambda: 0.95

@@ -7,23 +7,24 @@ from torch import Tensor
 from bcamp_training.learning.interface import Observation, Outcome, Spaces
 from bcamp_training.learning.settings import LearnerSettings
 from bcamp_training.learning.symmetry import Mirror
-from bcamp_training.snake.body import CONTROL_DT, JOINTS, STRIDE, Snakes
+from bcamp_training.snake.body import CONTROL_DT, JOINTS, REACH, Snakes
 
 SPEEDS = (0.05, 0.5)  # m/s
 ORDER_S = 20.0  # the mean time between two target speeds
+ACTION_SCALE = REACH / 1.5
 LEARNER = LearnerSettings(
     actor=(64, 64),
     critic=(64, 64),
     symmetric=False,
-    horizon=32,
+    horizon=24,
     epochs=3,
     critic_epochs=3,
-    discount=0.985,
+    discount=0.98,
     gae_lambda=0.92,
     entropy=0,
-    initial_std=0.6,
-    min_std=(0.2, 0.02),
-    target_kl=0.03,
+    initial_std=0.1,
+    min_std=(0.01, 0.001),
+    target_kl=0.06,
     precision="float32",
 )
 
@@ -35,13 +36,8 @@ def _plain(size: int) -> Mirror:
 def sense(snakes: Snakes, wanted: np.ndarray) -> Tensor:
     speeds = 4 * np.stack([snakes.head_speed, wanted], 1)
     return torch.tensor(
-        np.hstack([2 * snakes.angles, snakes.speeds, 0.5 * snakes.torques, speeds])
+        np.hstack([2 * snakes.angles, 0.3 * snakes.speeds, 0.1 * snakes.torques, speeds])
     ).float()
-
-
-def targets(snakes: Snakes, action: Tensor) -> np.ndarray:
-    """An action moves the targets on, so that exploration is smooth and costs little power."""
-    return snakes.targets + STRIDE / 4 * action.numpy()
 
 
 class SnakeEnvironment:
@@ -58,20 +54,20 @@ class SnakeEnvironment:
 
     def step(self, action: Tensor) -> Outcome:
         snakes, before = self.snakes, self.snakes.centre
-        snakes.step(targets(snakes, action))
+        snakes.step(ACTION_SCALE * action.numpy())
         # The centre's speed towards the head: a head's own speed would be earned by swinging it.
         ahead = snakes.qpos[:, :2] - before
         speed = ((snakes.centre - before) * ahead).sum(1) / np.linalg.norm(ahead, axis=1) / CONTROL_DT
         error = np.abs(speed / self.wanted - 1)
         # The least that any gait could spend is the rolling drag's, which grows as the square of the speed.
         thrift = 1 / (1 + snakes.power / (30 * self.wanted**2)) ** 0.5
-        reward = 0.02 * (1 - error / 1.2).clip(0) * thrift
+        reward = 0.02 * (1 - error).clip(-1) * np.where(error < 1, thrift, 1)
         ordered = self.random.random(len(speed)) < CONTROL_DT / ORDER_S
         self.wanted = np.where(ordered, self.random.uniform(*SPEEDS, len(speed)), self.wanted)
         self._observe()
         earned, missed, power = (torch.tensor(x).float() for x in (reward, error, snakes.power))
         figures = {"speed_error": missed, "power": power}
-        return Outcome(earned, earned < 0, torch.tensor(ordered), action[:, :0], 0 * earned, figures)
+        return Outcome(earned, earned.isnan(), torch.tensor(ordered), action[:, :0], 0 * earned, figures)
 
     def _observe(self) -> None:
         seen = sense(self.snakes, self.wanted)
