@@ -15,7 +15,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from bcamp import metrics
+from bcamp import metrics, robot
+from bcamp.policy_info import FIRST_USER_ID
 from bcamp.report import write_report
 from bcamp_msgs.msg import GroundTruth
 from bcamp_teleop.exits import one_line_errors
@@ -28,6 +29,7 @@ BAGS = "runs/demo"
 RUNNING_SPEED = 3.0  # m/s
 SPEED_TOLERANCE = 0.15  # as a share of the command
 HEIGHT_TOLERANCE = 0.05  # m
+POSE_S = 5.0
 STANDING_HEIGHT, LYING_HEIGHT = 0.24, 0.15  # m: above the one it stands, below the other it lies
 
 
@@ -72,6 +74,9 @@ class Scenario:
             yield self._jump()
         if "biped" in self._behaviors:
             yield from self._rear_up()
+        for name, behavior in self._behaviors.items():
+            if behavior.id >= FIRST_USER_ID:
+                yield from self._own(name)
         falls = len(metrics.spans(np.array([sample.trunk_contact for sample in self._truth[first:]])))
 
         rig.tap("back")
@@ -119,11 +124,35 @@ class Scenario:
             height=seen.height.mean(),
             lean=abs(90 - np.degrees(metrics.tilt(seen.quat_wxyz))).mean(),
         )
+        yield self._come_down()
+
+    def _own(self, name: str) -> Iterator[Step]:
+        """A user's pose is held while the trunk is at its height."""
+        for _ in self._behaviors:
+            self._rig.tap("dpad_right")
+            self._watch(0.2)
+            if self._rig.status.behavior_name == name:
+                break
+        self._watch(3.0)
+        seen = self._watch(POSE_S)
+        held = np.abs(seen.height - self._behaviors[name].command_default[3]) < HEIGHT_TOLERANCE
+        feet = " and ".join(np.array(robot.LEGS)[seen.foot_contact.any(0)])
+        yield _step(
+            name,
+            held.all() and self._rig.status.behavior_name == name,
+            "held for {seconds:.1f} s on " + feet + ", trunk at {height:.2f} m, tilted {tilt:.0f} degrees",
+            seconds=metrics.time_in(seen.time, held),
+            height=seen.height.mean(),
+            tilt=np.degrees(metrics.tilt(seen.quat_wxyz)).mean(),
+        )
+        yield self._come_down()
+
+    def _come_down(self) -> Step:
         self._rig.tap("x")
         seen = self._watch(2.0)
         tilt, height = np.degrees(metrics.tilt(seen.quat_wxyz[-1])), seen.height[-1]
         text = "trunk at {height:.2f} m, {tilt:.0f} degrees from level"
-        yield _step("come down", tilt < 20 and height > STANDING_HEIGHT, text, height=height, tilt=tilt)
+        return _step("come down", tilt < 20 and height > STANDING_HEIGHT, text, height=height, tilt=tilt)
 
     def _height(self) -> float:
         return float(self._truth[-1].position[2])
