@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from bcamp_policy.demo import Scenario
 
 STEPS = ["stand up", "walk", "run", "turn", "jump", "bipedal stand", "come down", "lie down"]
 
@@ -22,6 +23,15 @@ def test_running_is_asked_at_three_metres_a_second(demo):
 
 def test_the_demo_ends_with_a_report(demo):
     assert Path(demo["report"]).read_text().lower().startswith("<!doctype html")
+
+
+def test_the_tutorials_handstand_holds_for_five_seconds(new_rig):
+    with new_rig(policy=Path(__file__).parents[2] / "examples/handstand/policy.onnx") as rig:
+        rig.start_policy()
+        held, down = Scenario(rig).own_pose("handstand")
+    assert held.done and down.done, (held.text, down.text)
+    assert " on FR and FL," in held.text
+    assert held.figures["seconds"] > 4.99 and held.figures["tilt"] > 70
 
 
 def test_the_demo_leaves_an_armed_bridge_alone_and_stops_on_ctrl_c(rig, words, tmp_path):

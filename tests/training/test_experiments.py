@@ -61,7 +61,9 @@ def test_the_best_gait_is_the_one_with_the_least_appv_at_that_speed():
 
 
 def test_the_a1s_gait_equation_walks(experiment, monkeypatch):
-    monkeypatch.setattr(energy, "GRID", ([2.5, 3.5], np.linspace(0.1, 0.4, 12), [0.4, 0.8], [np.pi], [0, 0.2]))
+    monkeypatch.setattr(
+        energy, "GRID", ([2.5, 3.5], np.linspace(0.1, 0.4, 12), [0.4, 0.8], [np.pi], [0, 0.2])
+    )
     monkeypatch.setattr(energy, "SPEEDS", (0.5,))
     monkeypatch.setattr(energy, "SHORTLIST", 5)
     (row,) = experiment("energy").values()

@@ -52,8 +52,11 @@ def run(args: argparse.Namespace) -> None:
 
     figure = Figure(figsize=(10, 5.4), layout="constrained")
     for axes, (arm, each) in zip(figure.subplots(len(policies)), policies.items(), strict=True):
-        _, poses = max((_attempt(each[0], STEPS[-1], cue) for cue in CUES), key=lambda tried: tried[0])
-        scoring.strip(axes, f"{arm}: its best try at {STEPS[-1].height} m", poses, STEPS[-1])
+        tries = (_attempt(policy, STEPS[-1], cue) for policy in each for cue in CUES)
+        poses = next((poses for done, poses in tries if done), None)
+        title = f"{arm}: " + ("a failed try" if poses is None else "its first success")
+        poses = _attempt(each[0], STEPS[-1], np.median(CUES))[1] if poses is None else poses
+        scoring.strip(axes, f"{title} at {STEPS[-1].height} m", poses, STEPS[-1])
     results.publish("control", table, figure, args)
 
 

@@ -76,7 +76,7 @@ class Scenario:
             yield from self._rear_up()
         for name, behavior in self._behaviors.items():
             if behavior.id >= FIRST_USER_ID:
-                yield from self._own(name)
+                yield from self.own_pose(name)
         falls = len(metrics.spans(np.array([sample.trunk_contact for sample in self._truth[first:]])))
 
         rig.tap("back")
@@ -126,7 +126,7 @@ class Scenario:
         )
         yield self._come_down()
 
-    def _own(self, name: str) -> Iterator[Step]:
+    def own_pose(self, name: str) -> Iterator[Step]:
         """A user's pose is held while the trunk is at its height."""
         for _ in self._behaviors:
             self._rig.tap("dpad_right")
