@@ -20,7 +20,10 @@ class Hardware:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument(
-        "--engine", choices=["auto", "fast", "mjbatch", "mjx", "warp"], default="auto", help="auto: fast"
+        "--engine",
+        choices=["auto", "fast", "mjbatch", "mjx", "warp"],
+        default="auto",
+        help="auto: fast, or mjbatch on a GPU without numba-cuda",
     )
     parser.add_argument(
         "--compile", action="store_true", help="fuse the task with torch.compile; pays on long runs"
@@ -32,9 +35,10 @@ def choose(device: str = "auto", engine: str = "auto", compile: bool = False) ->
         device = "cuda" if torch.cuda.is_available() else "cpu"
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("torch sees no CUDA device; install a CUDA build of torch, or use --device cpu")
+    can_be_fast = device == "cpu" or importlib.util.find_spec("numba_cuda")
     if engine == "auto":
-        engine = "fast"
-    if engine == "fast" and device == "cuda" and not importlib.util.find_spec("numba_cuda"):
+        engine = "fast" if can_be_fast else "mjbatch"
+    if engine == "fast" and not can_be_fast:
         raise UserError(
             "the fast engine needs numba-cuda on a GPU; in a clone of bcamp, run: pip install '.[gpu]'"
         )

@@ -40,8 +40,8 @@ def summarise(
             grid[0][shown], grid[1][shown] / grid[0][shown] ** per, ".", ms=2, c="0.75", label="equation"
         )
         axes.plot(grid[0][chosen], grid[1][chosen] / grid[0][chosen] ** per, "s-", c="k", label="its best")
-        for index, (speed, power) in enumerate(learned):
-            axes.plot(speed, power / speed**per, "o-", c="C1", label=None if index else "learned")
+        for index, (reached, power) in enumerate(learned):
+            axes.plot(reached, power / reached**per, "o-", c="C1", label=None if index else "learned")
         axes.set(xlabel="speed, m/s", ylabel=label, yscale="log")
         axes.legend()
     return table, figure

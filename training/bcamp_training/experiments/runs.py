@@ -64,7 +64,7 @@ def finish(runs: dict[Path, Settings], args: argparse.Namespace) -> None:
     machine = hardware.choose(args.device, args.engine, args.compile)
     together = SIDE_BY_SIDE if machine.device.type == "cuda" and machine.engine == "fast" else 1
     for first in range(0, len(due), together):
-        ready = []
+        ready: list[tuple[Run, contextlib.AbstractContextManager]] = []
         for chosen, folder, start in due[first : first + together]:
             stream = torch.cuda.stream(torch.cuda.Stream()) if together > 1 else contextlib.nullcontext()
             with stream:

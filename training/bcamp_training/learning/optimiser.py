@@ -58,6 +58,7 @@ class Optimiser:
         self.adam.grad_scale = scale = norm.clamp(min=1)  # type: ignore[attr-defined]
         self.adam.step()
         for weight, (layer, momentum) in self.muon.items():
+            assert weight.grad is not None
             gradient = (weight.grad / scale).nan_to_num_(0)
             step = orthogonalise(gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
             if isinstance(layer, SymmetricLinear):  # or rounding would add up

@@ -149,11 +149,10 @@ class Learner:
         self.actor.log_std.data.clamp_(min=min_std.log()).clamp_(max=0)
         if self.prior:
             losses |= self.prior.update(batch.motion, batch.group, (batch.style_weight > 0) & ~batch.cut)
-        losses |= {"actor_rate": rate, "skipped_updates": sum(o.skipped for o in self.optimisers.values())}
-        figures, counts = (
-            torch.cat([batch.figures, style[:, None], reward[:, None]], 1),
-            members.sum(0)[:, None],
-        )
+        skipped = torch.stack([optimiser.skipped for optimiser in self.optimisers.values()]).sum()
+        losses |= {"actor_rate": rate, "skipped_updates": skipped}
+        figures = torch.cat([batch.figures, style[:, None], reward[:, None]], 1)
+        counts = members.sum(0)[:, None]
         std = self.actor.spread().detach().exp().mean(1, keepdim=True)
         return losses, torch.cat([counts / len(members), members.T @ figures / counts, std], 1)
 

@@ -1,5 +1,7 @@
 """The snake's task: hold a given speed, on as little power as can be."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -44,7 +46,7 @@ class SnakeEnvironment:
     """Implements `learning.interface.Environment`. A snake cannot fall, so no episode ever ends."""
 
     spaces = Spaces(_plain(3 * JOINTS + 2), _plain(3 * JOINTS + 2), _plain(0), _plain(JOINTS), ("slither",))
-    recordable = ()
+    recordable: Sequence[object] = ()
 
     def __init__(self, count: int, seed: int) -> None:
         self.snakes, self.random = Snakes(count), np.random.default_rng(seed)

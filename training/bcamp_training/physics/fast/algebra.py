@@ -8,7 +8,9 @@ import numpy as np
 
 Vector = tuple[Any, Any, Any]
 Matrix = tuple[Vector, Vector, Vector]
-Array = Record = Scalar = Any
+Array = Any
+Record = Any  # of `layout`
+Scalar = Any
 
 # A plain Python number would make its whole expression double precision, which most GPUs are slow at.
 NOUGHT, HALF, ONE, TWO, TINY = map(np.float32, (0, 0.5, 1, 2, 1e-12))
@@ -16,7 +18,7 @@ ZERO, X, Y, Z = (NOUGHT, NOUGHT, NOUGHT), (ONE, NOUGHT, NOUGHT), (NOUGHT, ONE, N
 
 index = np.uint64  # Numba tests a signed index for counting from the end, which stops vectorisation
 
-compiled = numba.njit(
+compiled = numba.njit(  # type: ignore[call-overload]
     fastmath=True,
     error_model="numpy",
     forceinline=True,

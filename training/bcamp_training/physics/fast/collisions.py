@@ -3,42 +3,11 @@
 import numpy as np
 
 from bcamp_training.physics.fast.algebra import (
-    HALF,
-    NOUGHT,
-    ONE,
-    TINY,
-    ZERO,
-    Array,
-    Matrix,
-    Record,
-    Scalar,
-    Vector,
-    add,
-    along,
-    apply,
-    clamp,
-    compiled,
-    dot,
-    get,
-    get_matrix,
-    length,
-    put,
-    rotation,
-    sub,
-    times,
-    undo,
+    HALF, NOUGHT, ONE, TINY, ZERO, Array, Matrix, Record, Scalar, Vector, add, along, apply, clamp,
+    compiled, dot, get, get_matrix, length, put, rotation, sub, times, undo,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import (
-    CAPSULE_PAIRS,
-    CAPSULES,
-    DT,
-    GROUND,
-    GROUND_POS,
-    GROUND_QUAT,
-    JOINTS,
-    MAX_CONTACTS,
-    QPOS,
-    SPHERES,
+    CAPSULE_PAIRS, CAPSULES, DT, GROUND, GROUND_POS, GROUND_QUAT, JOINTS, MAX_CONTACTS, QPOS, SPHERES,
 )  # fmt: skip
 
 CLOSING = np.float32(10) * DT  # m; no two parts of the robot come nearer by more in one step

@@ -5,30 +5,8 @@ import math
 import numpy as np
 
 from bcamp_training.physics.fast.algebra import (
-    HALF,
-    NOUGHT,
-    ONE,
-    TINY,
-    TWO,
-    ZERO,
-    Array,
-    Matrix,
-    Record,
-    Scalar,
-    X,
-    Y,
-    add,
-    along,
-    compiled,
-    cross,
-    dot,
-    get,
-    get_matrix,
-    length,
-    put,
-    put_matrix,
-    sub,
-    times,
+    HALF, NOUGHT, ONE, TINY, TWO, ZERO, Array, Matrix, Record, Scalar, X, Y, add, along, compiled, cross,
+    dot, get, get_matrix, length, put, put_matrix, sub, times,
 )  # fmt: skip
 from bcamp_training.physics.fast.dynamics import Spatial, motion, power, whiten_leg, whiten_trunk
 from bcamp_training.physics.fast.layout import DOFS, DT, GROUND, JOINTS, TRAVEL, TURN

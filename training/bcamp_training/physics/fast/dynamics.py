@@ -7,32 +7,8 @@ factor's coordinates, called white, the mass matrix is the identity: an impulse 
 import math
 
 from bcamp_training.physics.fast.algebra import (
-    ZERO,
-    Matrix,
-    Record,
-    Scalar,
-    Vector,
-    X,
-    Y,
-    Z,
-    add,
-    along,
-    apply,
-    compiled,
-    cross,
-    diagonal,
-    dot,
-    get,
-    get_matrix,
-    minus,
-    outer,
-    plus,
-    put,
-    put_matrix,
-    sub,
-    times,
-    undo,
-    whitener,
+    ZERO, Matrix, Record, Scalar, Vector, X, Y, Z, add, along, apply, compiled, cross, diagonal, dot, get,
+    get_matrix, minus, outer, plus, put, put_matrix, sub, times, undo, whitener,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import DT, QPOS, TRAVEL, TURN
 

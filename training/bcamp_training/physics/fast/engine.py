@@ -68,7 +68,7 @@ def _on_cpu(shape: Array, robots: Array, exchange: Tensor) -> Callable[[], None]
     kernel, threads = _cpu_kernel(), torch.get_num_threads()
     pool = ThreadPoolExecutor(threads)
     # More parts than threads, as fallen robots cost more and sit together.
-    parts = [
+    parts: list[Array] = [
         (shape, some, np.zeros(1, layout.WORK), rows)
         for some, rows in zip(
             np.array_split(robots, 4 * threads), np.array_split(exchange.numpy(), 4 * threads), strict=True
@@ -89,7 +89,7 @@ def _gpu_kernel() -> Array:
 
     @cuda.jit(cache=True, fastmath=True)
     def kernel(shape: Array, robots: Array, exchange: Array) -> None:
-        row, work = cuda.grid(1), cuda.local.array(1, record)
+        row, work = cuda.grid(1), cuda.local.array(1, record)  # type: ignore
         if row < len(robots) and version >= 0:
             advance(shape[0], robots[row], work[0], exchange, row)
 
@@ -99,7 +99,7 @@ def _gpu_kernel() -> Array:
 def _on_gpu(shape: Array, robots: Array, exchange: Tensor) -> Callable[[], None]:
     from numba import cuda
 
-    cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False
+    cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # type: ignore[attr-defined]
     cuda.select_device(exchange.device.index or 0)
     arguments = cuda.to_device(shape), cuda.to_device(robots), cuda.as_cuda_array(exchange, sync=False)
 

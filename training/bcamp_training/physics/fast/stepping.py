@@ -4,35 +4,11 @@ import math
 
 from bcamp_training.physics.fast import collisions, contacts, dynamics
 from bcamp_training.physics.fast.algebra import (
-    HALF,
-    NOUGHT,
-    ONE,
-    Array,
-    Record,
-    Z,
-    add,
-    along,
-    apply,
-    clamp,
-    compiled,
-    cross,
-    dot,
-    get,
-    put,
-    rotation,
-    times,
-    undo,
+    HALF, NOUGHT, ONE, Array, Record, Z, add, along, apply, clamp, compiled, cross, dot, get, put, rotation,
+    times, undo,
 )  # fmt: skip
 from bcamp_training.physics.fast.layout import (
-    DT,
-    JOINTS,
-    PREVIOUS,
-    QPOS,
-    QVEL,
-    TARGET,
-    TRAVEL,
-    TURN,
-    WIDTH,
+    DT, JOINTS, PREVIOUS, QPOS, QVEL, TARGET, TRAVEL, TURN, WIDTH,
 )  # fmt: skip
 from bcamp_training.physics.model import SUBSTEPS
 
