@@ -30,6 +30,7 @@ class Limits(Record):
     temperature: float = Field(default=55.0, gt=5, le=80)  # degrees Celsius
 
     standing_tilt: float = Field(default=0.6, gt=0, le=1.5)  # rad, while no policy drives
+    side_tilt: float = Field(default=0.7, gt=0, le=1.5)  # rad, in a pose
     way_down_s: float = Field(default=2.5, ge=0, le=10)  # for which a behavior's tilt limit outlasts it
     recover_s: float = Field(default=8.0, gt=0, le=30)  # to get up
     foot_contact: float = 20.0  # the reading above which a foot bears weight

@@ -25,6 +25,11 @@ def tilt(quat_wxyz: Floats) -> float:
     return math.acos(max(1 - 2 * (x * x + y * y), -1.0))
 
 
+def side_tilt(quat_wxyz: Floats) -> float:
+    """How far the trunk's y axis is from level, whatever its pitch."""
+    return math.asin(min(abs(up_vector(quat_wxyz)[1]), 1.0))
+
+
 def implausible(state: RobotState) -> str:
     """Why no A1 in any pose can have sent this; empty if one can. NaN fails every comparison."""
     if not 0.95 < math.hypot(*state.quat_wxyz) < 1.05:

@@ -9,7 +9,7 @@ from bcamp.safety.controller import Controller
 from bcamp.safety.limiter import Limiter, within_range
 from bcamp.safety.limits import SETTLE_S, Limits
 from bcamp.safety.messages import DRIVEN, LIMP, Mode, Profile, Reply, Request, Sample, Status, Targets
-from bcamp.safety.sensors import Sensors, dropped_motor, hot_motor, tilt
+from bcamp.safety.sensors import Sensors, dropped_motor, hot_motor, side_tilt, tilt
 from bcamp.safety.watchdog import BEAT_S
 from bcamp.wire.codec import DAMPING, ZEROS, MotorCommand, RobotState
 from bcamp.wire.remote import decode_remote, stop_pressed
@@ -63,6 +63,9 @@ class Supervisor:
             self.damp(reason)
         elif angle > self._tilt_limit:
             self.damp(f"tilted past {math.degrees(self._tilt_limit):.0f} degrees", fell=True)
+        elif math.pi / 2 < self._tilt_limit < math.pi and side_tilt(state.quat_wxyz) > self.limits.side_tilt:
+            # A pose's own limit would let a robot on its side be driven on.
+            self.damp(f"tilted sideways past {math.degrees(self.limits.side_tilt):.0f} degrees", fell=True)
         elif now > self._recover_by and (angle > self.limits.standing_tilt or mode is Mode.RECOVERING):
             self.damp(f"did not get up within {self.limits.recover_s:g} s", fell=True)
         elif reason := hot_motor(state, self.limits.temperature):

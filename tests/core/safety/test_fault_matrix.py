@@ -159,6 +159,14 @@ def test_pushed_over(rig, behavior):
     assert rig.mode is Mode.DAMPING and "tilted" in rig.supervisor.fault
 
 
+@pytest.mark.parametrize("behavior", ["biped"])
+def test_falling_sideways_from_two_legs_damps_before_the_ground(rig):
+    rig.a1.engine.kick((0, 3, 0))
+    rig.until(lambda: rig.a1.damping, 0.5)
+    assert "tilted sideways" in rig.supervisor.fault
+    assert rig.truth.position[2] > 0.3
+
+
 def test_lifted(rig, behavior):
     rig.inject(lifted=True)
     if behavior == "recover":
