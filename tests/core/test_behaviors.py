@@ -11,7 +11,7 @@ RELEASED = Path(__file__).parents[1] / "released"
 
 
 def test_the_shipped_behaviors_keep_their_ids():
-    shipped = [behaviors.read(name, A1).behavior for name in behaviors.shipped_names()]
+    shipped = [behaviors.read(name, A1).behavior() for name in behaviors.shipped_names()]
     assert {each.name: (each.id, each.kind) for each in shipped} == {
         "walk": (0, "gait"),
         "jump": (1, "move"),
@@ -22,23 +22,23 @@ def test_the_shipped_behaviors_keep_their_ids():
 
 def test_a_taller_robot_makes_the_same_motions_larger_and_more_slowly(tall_robot):
     tall, slower = robots.load(tall_robot), 1.15**0.5
-    walk, jump = (behaviors.read(name, tall).behavior for name in ("walk", "jump"))
+    walk, jump = (behaviors.read(name, tall).behavior() for name in ("walk", "jump"))
     assert walk.command_max == pytest.approx((4.3 * slower, 0.8 * slower, 2 / slower, 0.33 * 1.15))
     assert walk.stride.frequency_at(slower) == pytest.approx((1.9 + 0.42) / slower)
     assert walk.stride.duty_at(slower) == pytest.approx(0.53)
     assert jump.move.duration_s == pytest.approx(0.99 * slower)
-    usual = behaviors.read("jump", A1).behavior.needs
+    usual = behaviors.read("jump", A1).behavior().needs
     assert jump.needs.power_at(0, 0.5 * 1.15) == pytest.approx(usual.power_at(0, 0.5) * tall.scale.power)
 
 
 def test_a_file_that_names_no_robot_is_taken_as_it_is(tall_robot, tmp_path):
     (tmp_path / "mine.yaml").write_text((SHIPPED / "jump.yaml").read_text().replace("written_for: a1", ""))
-    assert behaviors.read(tmp_path / "mine.yaml", robots.load(tall_robot)).behavior.command_max[3] == 0.7
+    assert behaviors.read(tmp_path / "mine.yaml", robots.load(tall_robot)).behavior().command_max[3] == 0.7
 
 
 def test_a_released_motion_file_has_motions_alone():
     file = behaviors.read(RELEASED / "handstand_motion.yaml", A1)
-    assert (file.name, file.behavior, len(file.motions)) == ("handstand", None, 3)
+    assert (file.name, file.keys.kind, len(file.motions)) == ("handstand", None, 3)
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_a_released_motion_file_has_motions_alone():
 def test_a_mistake_in_a_behavior_file_is_named(old, new, cause, tmp_path):
     (tmp_path / "mine.yaml").write_text((SHIPPED / "jump.yaml").read_text().replace(old, new))
     with pytest.raises(UserError, match=cause):
-        behaviors.read(tmp_path / "mine.yaml", A1)
+        behaviors.read(tmp_path / "mine.yaml", A1).behavior()

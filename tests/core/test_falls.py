@@ -9,7 +9,7 @@ from bcamp.falls import Cause, FallDetector
 
 A1 = robots.load()
 WALK, JUMP, BIPED, RECOVER = (
-    behaviors.read(name, A1).behavior for name in ("walk", "jump", "biped", "recover")
+    behaviors.read(name, A1).behavior() for name in ("walk", "jump", "biped", "recover")
 )
 SPLAYED = np.array([-0.8, 1.4, -2.69, 0.8, 1.4, -2.69] * 2)
 REARING = np.array([0, 0.8, -1.6] * 2 + [0, 2.1, -1.4] * 2)

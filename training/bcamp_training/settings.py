@@ -8,7 +8,6 @@ from pydantic import AfterValidator, Field, model_validator
 
 from bcamp import behaviors, robots, schema
 from bcamp.behaviors import Behavior
-from bcamp.errors import UserError
 from bcamp.robots import Robot, RobotFiles
 from bcamp.schema import Record
 from bcamp_training.learning.settings import LearnerSettings, Positive, Share, Weight
@@ -185,12 +184,7 @@ class Observations(Record):
 
 
 def read_behavior(source: str | Path, robot: Robot) -> Behavior:
-    behavior = behaviors.read(source, robot).behavior
-    if behavior is None:
-        raise UserError(
-            f"{source}: has motions alone; to be trained it also needs an id, a kind and commands"
-        )
-    return behavior
+    return behaviors.read(source, robot).behavior()
 
 
 def _built_in_behaviors() -> dict[str, Behavior]:

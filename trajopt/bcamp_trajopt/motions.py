@@ -71,7 +71,7 @@ def read_motions(source: str | Path, robot: Robot) -> list[Motion]:
 def shipped_motions(robot: Robot) -> list[Motion]:
     """The motions of the shipped library, in the order of their behaviors' ids."""
     files = [behaviors.read(name, robot) for name in behaviors.shipped_names()]
-    files.sort(key=lambda file: file.behavior.id if file.behavior else 0)
+    files.sort(key=lambda file: file.keys.id or 0)
     return [motion for file in files for motion in motions_of(file, robot)]
 
 
@@ -104,11 +104,11 @@ def _variants(keys: MotionKeys) -> Iterator[MotionKeys]:
 
 def _complete(keys: MotionKeys, file: BehaviorFile, robot: Robot) -> Motion:
     """Fills what the keys leave out from the behavior's own keys, or else with defaults."""
-    stride, move = (file.behavior.stride, file.behavior.move) if file.behavior else (None, None)
+    stride, move = file.keys.stride, file.keys.move
     phases, poses, gait = keys.phases, keys.poses, None
     dt, lift = DT_S * robot.scale.time, LIFT * robot.scale.length
     if keys.apex:
-        if move is None:
+        if move is None or move.take_off_s is None:
             raise UserError("a jump to an `apex` needs the behavior's `move`; add that, or give `phases`")
         phases, jump_poses = jumps.lay_out(keys.apex, keys.velocity, move, robot)
         poses = jump_poses + poses

@@ -81,6 +81,4 @@ def _robot_of_libraries(paths: list[Path]) -> Robot:
 def _is_move(name: str, files: list[behaviors.BehaviorFile], robot: Robot) -> bool:
     if name in behaviors.shipped_names():
         files = [*files, behaviors.read(name, robot)]
-    return next(
-        (file.behavior.kind == "move" for file in files if file.name == name and file.behavior), False
-    )
+    return any(file.keys.kind == "move" for file in files if file.name == name)

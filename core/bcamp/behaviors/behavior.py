@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
 from bcamp.behaviors.needs import Needs
-from bcamp.behaviors.stride import Leg, Stride
+from bcamp.behaviors.path import Waypoint
+from bcamp.behaviors.stride import OTHER_SIDE, Leg, Stride
 from bcamp.robots import Scale
 from bcamp.schema import Record
 
@@ -56,17 +57,24 @@ class Move(Record):
     """The clock of a move. The height in its command is the trunk's apex."""
 
     duration_s: Seconds
-    take_off_s: Seconds  # when the last foot leaves the ground
+    take_off_s: Seconds | None = None  # when the last foot leaves the ground, if it ever does
 
     @model_validator(mode="after")
     def _lands(self) -> "Move":
-        if self.take_off_s >= self.duration_s:
+        if self.take_off_s and self.take_off_s >= self.duration_s:
             raise ValueError("take_off_s has to come before the end, duration_s")
         return self
 
     def scaled(self, scale: Scale) -> "Move":
-        changes = {"duration_s": self.duration_s * scale.time, "take_off_s": self.take_off_s * scale.time}
-        return self.model_copy(update=changes)
+        take_off_s = self.take_off_s and self.take_off_s * scale.time
+        return self.model_copy(update={"duration_s": self.duration_s * scale.time, "take_off_s": take_off_s})
+
+
+class MirrorImage(Record):
+    """What the mirror image of a lopsided behavior is called. A policy offers it as a behavior of its own."""
+
+    name: Name
+    id: int = Field(ge=0)
 
 
 class Behavior(Record):
@@ -78,11 +86,16 @@ class Behavior(Record):
     command_default: Command
     tilt_limit: float = Field(gt=0)  # the largest angle between the trunk's z axis and the vertical
     needs: Needs = Needs()
-    stride: Stride | None = (
-        None  # of a gait, or of a hold that steps; an imported actor does not tell its own
-    )
+    # Of a gait, or of a hold that steps. An imported actor does not tell its own.
+    stride: Stride | None = None
     hold: Hold | None = None
     move: Move | None = None
+    # A tracked move or hold follows its clips frame by frame. Any other behavior follows its command, and
+    # takes only its style from them.
+    tracked: bool = False
+    path: tuple[Waypoint, ...] = ()  # of a tracked one, in a policy file
+    mirror: MirrorImage | None = None
+    mirror_of: str | None = None  # in a mirror image, the name of the behavior that it mirrors
 
     @model_validator(mode="after")
     def _consistent(self) -> "Behavior":
@@ -92,18 +105,52 @@ class Behavior(Record):
         for kind, section in (("hold", self.hold), ("move", self.move)):
             if (section is None) == (self.kind == kind):
                 raise ValueError(f"`kind: {kind}` and the key `{kind}` go together; give both or neither")
+        if self.tracked and not (self.move or self.hold):
+            raise ValueError("only a move or a hold can be `tracked`")
+        if self.move and not (self.tracked or self.move.take_off_s):
+            raise ValueError("a move that is not `tracked` is a jump, and needs `take_off_s`")
         return self
 
     def scaled(self, scale: Scale) -> "Behavior":
         """The same behavior for a robot of another size."""
-        factors = scale.speed, scale.speed, 1 / scale.time, scale.length
-        commands = {
-            key: tuple(value * factor for value, factor in zip(getattr(self, key), factors, strict=True))
-            for key in ("command_min", "command_max", "command_default")
+        path = tuple(waypoint.scaled(scale) for waypoint in self.path)
+        return self.model_copy(update=scaled_keys(self, scale) | {"path": path})
+
+    def mirrored(self) -> "Behavior":
+        """The behavior that `mirror` names."""
+        assert self.mirror
+        low, high = _mirrored(self.command_min), _mirrored(self.command_max)
+        hold = self.hold
+        changes = {
+            "name": self.mirror.name,
+            "id": self.mirror.id,
+            "command_min": tuple(map(min, low, high)),
+            "command_max": tuple(map(max, low, high)),
+            "command_default": _mirrored(self.command_default),
+            "stride": self.stride and self.stride.mirrored(),
+            "hold": hold and hold.model_copy(update={"feet": tuple(OTHER_SIDE[foot] for foot in hold.feet)}),
+            "path": tuple(waypoint.mirrored() for waypoint in self.path),
+            "mirror": None,
+            "mirror_of": self.name,
         }
-        sections = {"needs": self.needs, "stride": self.stride, "hold": self.hold, "move": self.move}
-        scaled = {key: section.scaled(scale) for key, section in sections.items() if section}  # type: ignore[attr-defined]
-        return self.model_copy(update=commands | scaled)
+        return self.model_copy(update=changes)
+
+
+def _mirrored(command: Command) -> Command:
+    forward, leftward, yaw_rate, height = command
+    return forward, 0 - leftward, 0 - yaw_rate, height
+
+
+def scaled_keys(keys: Record, scale: Scale) -> dict[str, Any]:
+    """Those of a behavior's keys that depend on the robot's size, as far as `keys` gives them."""
+    factors, scaled = (scale.speed, scale.speed, 1 / scale.time, scale.length), {}
+    for key in ("command_min", "command_max", "command_default"):
+        if command := getattr(keys, key):
+            scaled[key] = tuple(value * factor for value, factor in zip(command, factors, strict=True))
+    for key in ("needs", "stride", "hold", "move"):
+        if section := getattr(keys, key):
+            scaled[key] = section.scaled(scale)
+    return scaled
 
 
 def home_of(behaviors: Sequence[Behavior]) -> Behavior:

@@ -8,12 +8,30 @@ from typing import Any, Literal
 from pydantic import Field
 
 from bcamp import robots, schema
-from bcamp.behaviors.behavior import Behavior, Name
+from bcamp.behaviors.behavior import Behavior, Command, Hold, Kind, MirrorImage, Move, Name, scaled_keys
+from bcamp.behaviors.needs import Needs
+from bcamp.behaviors.stride import Stride
 from bcamp.errors import UserError
 from bcamp.robots import Robot, Scale
 
 SHIPPED = Path(__file__).parent / "shipped"
-_BEHAVIOR_KEYS = [key for key in Behavior.model_fields if key != "name"]  # a file calls that one `behavior`
+
+
+class Keys(schema.Record):
+    """The keys of a `Behavior` that a file may give. What it leaves out is taken from the clips."""
+
+    id: int | None = Field(default=None, ge=0)
+    kind: Kind | None = None
+    command_min: Command | None = None
+    command_max: Command | None = None
+    command_default: Command | None = None
+    tilt_limit: float | None = Field(default=None, gt=0)
+    needs: Needs | None = None
+    stride: Stride | None = None
+    hold: Hold | None = None
+    move: Move | None = None
+    tracked: bool | None = None
+    mirror: MirrorImage | None = None
 
 
 @dataclass(frozen=True)
@@ -22,9 +40,14 @@ class BehaviorFile:
 
     path: Path
     name: str
-    behavior: Behavior | None  # scaled to the robot; None if the file has motions alone
+    keys: Keys  # scaled to the robot
     motions: list[Any]  # as they are written, for the solver to read and to scale
     scale: Scale
+
+    def behavior(self, **from_clips: Any) -> Behavior:
+        """The file's own keys go before those that are given here."""
+        own = self.keys.model_dump(exclude_none=True)
+        return schema.validate(Behavior, {"name": self.name, **from_clips, **own}, self.path)
 
 
 class _Frame(schema.Record):
@@ -32,9 +55,8 @@ class _Frame(schema.Record):
 
     format: Literal[1, 2] = 2  # a file of format 1 has only `behavior` and `motions`
     behavior: Name
-    written_for: str | None = (
-        None  # a robot; the figures are scaled from it. Without it they stand as they are.
-    )
+    # A robot, from which the figures are scaled. Without it they stand as they are.
+    written_for: str | None = None
     motions: list[Any] = Field(default_factory=list)
 
 
@@ -49,19 +71,18 @@ def read(source: str | Path, robot: Robot) -> BehaviorFile:
     if not path.suffix and not path.exists():
         raise UserError(f"{schema.unknown('behavior', str(source), list(shipped_names()))} (or give a file)")
     keys = schema.read_yaml(path)
-    behavior_keys = {key: keys.pop(key) for key in _BEHAVIOR_KEYS if key in keys}
+    behavior_keys = {key: keys.pop(key) for key in Keys.model_fields if key in keys}
     strange = [key for key in keys if key not in _Frame.model_fields]
     if strange and keys.get("format", 1) in (1, 2):  # a newer format is named as such below
         raise UserError(
-            f"{path}: {schema.unknown('key', str(strange[0]), [*_Frame.model_fields, *_BEHAVIOR_KEYS])}"
+            f"{path}: {schema.unknown('key', str(strange[0]), [*_Frame.model_fields, *Keys.model_fields])}"
         )
     frame = schema.validate(_Frame, keys, path)
 
     scale = robot.scale_from(_author(frame.written_for, robot, path))
-    behavior = None
-    if behavior_keys:
-        behavior = schema.validate(Behavior, {"name": frame.behavior, **behavior_keys}, path).scaled(scale)
-    return BehaviorFile(path, frame.behavior, behavior, frame.motions, scale)
+    given = schema.validate(Keys, behavior_keys, path)
+    scaled = given.model_copy(update=scaled_keys(given, scale))
+    return BehaviorFile(path, frame.behavior, scaled, frame.motions, scale)
 
 
 def _author(written_for: str | None, robot: Robot, path: Path) -> Robot:

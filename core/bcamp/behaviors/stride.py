@@ -8,6 +8,7 @@ from bcamp.robots import Scale
 from bcamp.schema import Record
 
 Leg = Literal["FR", "FL", "RR", "RL"]
+OTHER_SIDE: dict[Leg, Leg] = {"FR": "FL", "FL": "FR", "RR": "RL", "RL": "RR"}
 TURNING_RADIUS = 0.25  # m, about that of the feet when the default robot turns on the spot
 
 
@@ -30,6 +31,10 @@ class Stride(Record):
 
     def duty_at(self, speed: float) -> float:
         return max(self.duty + self.duty_per_speed * speed, self.least_duty)
+
+    def mirrored(self) -> "Stride":
+        touchdown = {OTHER_SIDE[foot]: share for foot, share in self.touchdown.items()}
+        return self.model_copy(update={"touchdown": touchdown})
 
     def scaled(self, scale: Scale) -> "Stride":
         changes = {

@@ -76,8 +76,8 @@ class Suite:
 
     def usual_plan(self, robot: Robot) -> dict[str, Entry]:
         """That of a policy with the behaviors that ship with bcamp."""
-        shipped = (descriptions.read(name, robot).behavior for name in descriptions.shipped_names())
-        return self.plan(sorted(filter(None, shipped), key=lambda behavior: behavior.id), robot)
+        shipped = (descriptions.read(name, robot).behavior() for name in descriptions.shipped_names())
+        return self.plan(sorted(shipped, key=lambda behavior: behavior.id), robot)
 
     def targets_for(self, behaviors: Sequence[Behavior], engine: str) -> dict[str, Target]:
         own = self.targets[engine]

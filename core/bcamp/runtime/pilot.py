@@ -309,7 +309,8 @@ def _bad_order(behavior: Behavior, height: float | None, count: int) -> str:
 
 
 def _has_taken_off(behavior: Behavior, progress: Progress) -> bool:
+    """A move that stays on the ground counts from its first step."""
     move = behavior.move
-    return bool(
-        move and progress.behavior is behavior and progress.value >= move.take_off_s / move.duration_s
-    )
+    if not move or progress.behavior is not behavior:
+        return False
+    return progress.value >= (move.take_off_s or 0) / move.duration_s

@@ -59,7 +59,9 @@ def statue(make_policy):
     onnx = pytest.importorskip("onnx")
 
     def make(robot=A1, renamed=None, **changes):
-        described = [behaviors.read(name, robot).behavior.model_dump(mode="json") for name in behaviors_by_id]
+        described = [
+            behaviors.read(name, robot).behavior().model_dump(mode="json") for name in behaviors_by_id
+        ]
         described[1] |= {"move": {"duration_s": 1.2, "take_off_s": 0.66}, "needs": {}}
         for behavior in described:
             behavior["name"] = (renamed or {}).get(behavior["name"], behavior["name"])

@@ -28,7 +28,7 @@ A1 = robots.load()
 GAIN_STEPS, DEFAULTS = protocol_of(A1).gain_steps, MotorLimits.of(A1, Limits())
 WALK, BIPED, RECOVER, OWN = 0, 2, 3, 16
 BEHAVIORS = {
-    each.id: each for each in (behaviors.read(name, A1).behavior for name in ("walk", "biped", "recover"))
+    each.id: each for each in (behaviors.read(name, A1).behavior() for name in ("walk", "biped", "recover"))
 }
 BEHAVIORS[OWN] = BEHAVIORS[WALK].model_copy(update={"id": OWN, "name": "own", "tilt_limit": 0.7})
 POSE = A1.stand_pose.tolist()

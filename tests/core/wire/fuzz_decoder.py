@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["bcamp"]):
     from bcamp.wire.remote import RemoteWatch
 
 A1 = robots.load()
-POLICY = PolicySummary(A1, 0.03, {0: behaviors.read("walk", A1).behavior})
+POLICY = PolicySummary(A1, 0.03, {0: behaviors.read("walk", A1).behavior()})
 POSE = A1.stand_pose.tolist()
 STANDING = codec.encode_state(codec.RobotState((1, 0, 0, 0), (0, 0, 0), (0, 0, 9.8), POSE, codec.ZEROS))
 
