@@ -14,6 +14,7 @@ class Motor(Record):
 
     back_emf: float = Field(gt=0)  # the slope of that line, N m for each rad/s
     rotor_inertia: float = Field(ge=0, le=1)  # kg m^2, as seen through the gear
+    sustained_torque: float | None = Field(default=None, gt=0)  # N m RMS, if not that of `Heat`
 
 
 class Motors(Record):
@@ -52,6 +53,7 @@ class Datasheet(Record):
     format: Literal[1] = 1
     motors: Motors
     poses: Poses
+    knee_stop: float | None = None  # rad; where a folded knee comes to rest, if that is past its range
     power: Power
     heat: Heat
     protocol: str  # the name of an adapter in `bcamp.wire`

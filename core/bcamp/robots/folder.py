@@ -82,14 +82,20 @@ def _build(
     name: str, files: RobotFiles, urdf_source: object, datasheet_source: object, is_default: bool = False
 ) -> Robot:
     figures = Urdf(files.urdf, urdf_source).figures()
-    for pose, angles in files.datasheet.poses:
-        joints = all_legs(angles)
-        outside = (joints < figures["joint_lower"]) | (joints > figures["joint_upper"])
-        if outside.any():
-            joint = JOINT_NAMES[outside.argmax()]
-            raise UserError(f"{datasheet_source}: the pose {pose} puts {joint} outside its range")
     scale = Scale()
     if not is_default:
         default = _shipped(DEFAULT)
         scale = Scale(figures["legs"].length / default.legs.length, figures["mass"] / default.mass)
-    return Robot(name, files.urdf, files.datasheet, scale=scale, **figures)
+    robot = Robot(name, files.urdf, files.datasheet, scale=scale, **figures)
+    _check_poses(robot, datasheet_source)
+    return robot
+
+
+def _check_poses(robot: Robot, source: object) -> None:
+    for pose, angles in robot.datasheet.poses:
+        joints = all_legs(angles)
+        lowest = robot.lower_stop if pose == "rest" else robot.joint_lower  # only that one is never commanded
+        outside = (joints < lowest) | (joints > robot.joint_upper)
+        if outside.any():
+            joint = JOINT_NAMES[outside.argmax()]
+            raise UserError(f"{source}: the pose {pose} puts {joint} outside its range")

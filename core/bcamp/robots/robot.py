@@ -51,6 +51,19 @@ class Robot:
         return np.array([motor.rotor_inertia for _, motor in self.datasheet.motors] * len(LEGS))
 
     @cached_property
+    def sustained_torque(self) -> np.ndarray:
+        """N m RMS that each motor can give for good."""
+        usual = self.datasheet.heat.sustained_torque
+        return np.array([motor.sustained_torque or usual for _, motor in self.datasheet.motors] * len(LEGS))
+
+    @cached_property
+    def lower_stop(self) -> np.ndarray:
+        """Where each joint is stopped. Commands keep to `joint_lower`, but a limp knee may fold further."""
+        if self.datasheet.knee_stop is None:
+            return self.joint_lower
+        return np.minimum(self.joint_lower, [np.inf, np.inf, self.datasheet.knee_stop] * len(LEGS))
+
+    @cached_property
     def stand_pose(self) -> np.ndarray:
         return all_legs(self.datasheet.poses.stand)
 

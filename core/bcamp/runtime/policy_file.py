@@ -14,7 +14,7 @@ from bcamp.behaviors import Behavior, home_of
 from bcamp.errors import UserError
 from bcamp.robots import JOINT_NAMES, Robot
 from bcamp.runtime import migrations
-from bcamp.runtime.policy_info import FORMAT, METADATA_KEY, SHIPPED_POLICY, PolicyInfo
+from bcamp.runtime.policy_info import FORMAT, METADATA_KEY, PolicyInfo, shipped_policy
 from bcamp.runtime.progress import GraphOutput, Progress, ProgressSource, Timetable
 from bcamp.schema import unknown, validate
 
@@ -32,10 +32,11 @@ class Policy:
     """A checked policy file and its state. Every joint array here is in the order of `robots.JOINT_NAMES`.
 
     `robot` is the one that it is to drive, if that is already decided; a file made for another is refused.
+    Without a path, it is the policy that ships for that robot.
     """
 
-    def __init__(self, path: Path | str = SHIPPED_POLICY, robot: Robot | None = None) -> None:
-        self.path = Path(path)
+    def __init__(self, path: Path | str | None = None, robot: Robot | None = None) -> None:
+        self.path = path = shipped_policy(robot) if path is None else Path(path)
         data = _read_bytes(self.path)
         self.sha256 = hashlib.sha256(data).hexdigest()
         self._session = _open(data, path)

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bcamp.behaviors import Behavior
-from bcamp.robots import RobotFiles
+from bcamp.errors import UserError
+from bcamp.robots import DEFAULT, Robot, RobotFiles
 from bcamp.schema import Record
 
 FORMAT = 2
 METADATA_KEY = "bcamp"
-SHIPPED_POLICY = Path(__file__).parents[1] / "data" / "a1.onnx"
+SHIPPED_POLICY = Path(__file__).parents[1] / "data" / f"{DEFAULT}.onnx"
 
 Gain = Annotated[float, Field(ge=0, lt=1024)]
 Gains = Gain | Annotated[tuple[Gain, ...], Field(min_length=12, max_length=12)]
@@ -35,3 +36,14 @@ class PolicyInfo(Record):
     behaviors: tuple[Behavior, ...] = Field(min_length=1)
     training: dict[str, Any]  # commit, seed, settings, steps
     check: SelfCheck
+
+
+def shipped_policy(robot: Robot | None = None) -> Path:
+    """The policy file that comes with bcamp for a robot, or for the default one."""
+    path = SHIPPED_POLICY.with_name(f"{robot.name if robot else DEFAULT}.onnx")
+    if not path.exists():
+        raise UserError(
+            f"no policy ships for the robot {path.stem!r}; name a policy file, "
+            "or make one with `bcamp train --model`"
+        )
+    return path

@@ -110,10 +110,11 @@ def evaluation_spec(robot: Robot, ground: Ground) -> mujoco.MjSpec:
     add_ground(spec, ground)
     for geom in spec.geoms:
         geom.solref = [CONTACT_TIME_S, 1]
-    for name, rotor_inertia, torque_limit in zip(
-        JOINT_NAMES, robot.rotor_inertia, robot.torque_limit, strict=True
+    for name, rotor_inertia, torque_limit, lower_stop in zip(
+        JOINT_NAMES, robot.rotor_inertia, robot.torque_limit, robot.lower_stop, strict=True
     ):
         joint = spec.joint(name)
+        joint.range[0] = lower_stop
         joint.armature, joint.solref_limit = rotor_inertia, [CONTACT_TIME_S, 1]
         joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
         spec.add_actuator(
@@ -145,8 +146,9 @@ def _add_sensors(spec: mujoco.MjSpec, robot: Robot) -> None:
         foot.parent.add_site(name=name, pos=foot.pos, size=[1.05 * robot.foot_radius] * 3, group=4)
         spec.add_sensor(type=kinds.mjSENS_TOUCH, objtype=objects.mjOBJ_SITE, objname=name)
     world, whole_robot = (objects.mjOBJ_BODY, "world"), (objects.mjOBJ_XBODY, "trunk")
-    pairs = [((objects.mjOBJ_GEOM, name), world) for name in (*feet, "trunk")]
-    for (objtype, objname), (reftype, refname) in [*pairs, (whole_robot, world), (whole_robot, whole_robot)]:
+    pairs = [((objects.mjOBJ_GEOM, name), world) for name in feet]
+    pairs += [((objects.mjOBJ_BODY, "trunk"), world), (whole_robot, world), (whole_robot, whole_robot)]
+    for (objtype, objname), (reftype, refname) in pairs:
         sensor = spec.add_sensor(type=kinds.mjSENS_CONTACT, objtype=objtype, objname=objname)
         sensor.reftype, sensor.refname = reftype, refname
         sensor.intprm[:3] = 1, 0, 1  # report `found`, unreduced, in one slot: the number of contacts

@@ -51,11 +51,17 @@ def _described(robot: Robot, client: int) -> Body:
     for link in urdf.findall("link"):
         if link.find("inertial") is None:  # PyBullet would make it weigh 1 kg
             link.append(ElementTree.fromstring(_NO_INERTIA))
+    limits = urdf.findall("joint[@type!='fixed']/limit")
+    for limit, lower_stop in zip(limits, robot.lower_stop, strict=True):
+        limit.set("lower", str(lower_stop))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "robot.urdf"
         path.write_bytes(ElementTree.tostring(urdf))
         body = bullet.loadURDF(str(path), flags=_FLAGS, physicsClientId=client)
     links, by_joint = _numbers(body, _LINK_NAME, client), _numbers(body, _JOINT_NAME, client)
+    for leg in LEGS:  # a foot is part of its calf, and links that share a hinge do not collide
+        pair = links[f"{leg}_foot"], by_joint[f"{leg}_thigh_joint"]
+        bullet.setCollisionFilterPair(body, body, *pair, False, physicsClientId=client)
     joints, feet = [by_joint[name] for name in JOINT_NAMES], [links[f"{leg}_foot"] for leg in LEGS]
     return Body(body, list(links.values()), joints, feet, links[_PAYLOAD])
 
