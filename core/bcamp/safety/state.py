@@ -41,6 +41,7 @@ class RobotState(NamedTuple):
     remote: bytes = bytes(40)  # the maker's remote control, which only the protocol's adapter can read
     stop_pressed: bool = False  # on that remote
     sticks_centred: bool = True
+    battery: int | None = None  # percent of a full charge; None from a robot that does not say
 
 
 class GainSteps(NamedTuple):

@@ -155,6 +155,7 @@ class SimulatedRobot:
             foot_force=self._foot_readings(sensed.foot_force.tolist()),
             tick=self._tick,
             remote=handle_sticks(bytes.fromhex(faults.remote), tremor),
+            battery=faults.battery,
         )
 
     def _foot_readings(self, forces: list[float]) -> list[int]:
@@ -168,7 +169,9 @@ class SimulatedRobot:
 
     def _heat(self, elapsed_s: float) -> None:
         heat = self.robot.datasheet.heat
-        equilibrium = AMBIENT_C + RISE_C * (self.engine.frame[engine.TORQUE] / heat.sustained_torque) ** 2
+        equilibrium = (
+            AMBIENT_C + RISE_C * (self.engine.frame[engine.TORQUE] / self.robot.sustained_torque) ** 2
+        )
         self.temperature += (equilibrium - self.temperature) * (elapsed_s / COOLING_S)
         if (motor := self.faults.hot_motor) is not None:
             self.temperature[motor] = heat.shutdown_c - HOT_MARGIN_C

@@ -45,6 +45,10 @@ class Faults(Record):
     dead_motor: Motor = None
     torque_error: float = Field(default=0.0, ge=-0.9, le=1)  # share by which the motors misjudge their torque
     lifted: bool = False
+    battery: int = Field(default=90, ge=0, le=100)  # percent, where the protocol carries it
+
+    built_in_returns: bool = False  # a Go2's own controller comes back, and stays for as long as this is set
+    built_in_stands: bool = False  # while it is in charge, it has the robot stand
 
     foot_offsets: tuple[Reading, Reading, Reading, Reading] = (25, -2, -21, -5)  # what each reads in the air
     foot_drift: Reading = 10  # how far those offsets wander

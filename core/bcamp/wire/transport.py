@@ -31,6 +31,24 @@ class Link:
     def loopback(self) -> bool:
         return self.address.startswith("127.")
 
+    def __str__(self) -> str:
+        return f"{self.address}:{self.port}"
+
+
+@dataclass(frozen=True)
+class DdsLink:
+    """Where a robot that speaks DDS is. There is no default interface, for the same reason."""
+
+    interface: str
+    domain: int = 0
+
+    @property
+    def loopback(self) -> bool:
+        return self.interface == "lo"
+
+    def __str__(self) -> str:
+        return f"DDS domain {self.domain} on {self.interface}"
+
 
 class Transport(ABC):
     """Neither method blocks, and neither raises when the link is down: silence is the only symptom."""
