@@ -2,10 +2,10 @@
 
 It needs only what a real robot measures: the IMU and the joint angles. A robot is down if
 
-- its trunk is on the ground;
+- its trunk is on the ground, where its behavior does not lay it;
 - it is tilted past what its behavior allows;
 - its legs have collapsed under it; or
-- in a hold, it is outside the envelope around the pose that the hold should have reached by now.
+- in a hold or a tracked move, it is outside the envelope around where it should be by now.
 
 No test assumes a level floor. Heights are taken above the robot's own lowest point, and on a slope or a
 stair that can only overstate them.
@@ -28,7 +28,8 @@ from bcamp.robots import Robot
 TOUCHING = 0.03
 PRESSED = 0.8 * kinematics.GRAVITY  # m/s^2 upward; with less, folded legs are tucked in for a flight
 STEEPEST_GROUND = 0.7  # rad; up to this tilt the trunk may be lying along a slope
-SIDE_TILT = 0.9  # rad; a hold may pitch far, but no hold rolls
+SIDE_TILT = 0.9  # rad; a hold without a path may pitch far, but does not roll
+OFF_PATH = 1.1  # rad from a path, and from level; a robot that is farther from both has tipped over
 LASTING_S = 0.5  # a crouch, a hard landing or a stumble is over sooner
 
 
@@ -98,15 +99,18 @@ def posture(
 
 def symptoms(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float) -> np.ndarray:
     """The `Cause` that each sample shows by itself, for the behavior under way. `progress` may be NaN."""
-    _, down_y, down_z = np.moveaxis(seen.down_trunk, -1, 0)
-    tipped = -down_z < (math.cos(behavior.tilt_limit) if behavior.tilt_limit < math.pi else -math.inf)
+    if behavior.path:
+        return _path_symptoms(robot, seen, behavior, progress)
+    tipped = _tilted_past(seen, behavior.tilt_limit)
     lowest = envelope.LEAST_HEIGHT * robot.stand_height
     if (asked := behavior.command_min[HEIGHT]) > 0:
         lowest = min(lowest, envelope.LEAST_HOLD_HEIGHT * asked)  # a behavior may crouch on purpose
     cause = np.where(seen.clearance < lowest, np.int8(Cause.COLLAPSED), np.int8(Cause.NONE))
     if behavior.kind == "hold":
-        tipped = tipped | (np.abs(down_y) > math.sin(SIDE_TILT))
-        cause[(cause == Cause.NONE) & _off_pose(robot, seen, behavior, progress)] = Cause.OFF_POSE
+        tipped = tipped | (np.abs(seen.down_trunk[..., 1]) > math.sin(SIDE_TILT))
+        fit = _fit(robot, seen, behavior, progress)
+        off_pose = (fit.attitude_error > envelope.lasting_margin(behavior)) | fit.too_low
+        cause[(cause == Cause.NONE) & np.isfinite(progress) & off_pose] = Cause.OFF_POSE
     cause[seen.trunk_down] = Cause.TRUNK_DOWN
     cause[tipped] = Cause.TIPPED
     return cause
@@ -152,14 +156,40 @@ class FallDetector:
         return symptom if symptom >= AT_ONCE or time_s >= self._symptom_since_s + LASTING_S else Cause.NONE
 
 
-def _off_pose(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float) -> np.ndarray:
-    known = np.isfinite(progress)
-    stages, stage_of = np.unique(np.where(known, progress, 0), return_inverse=True)
-    stage_of = stage_of.reshape(known.shape)
-    pitch = np.array([envelope.wanted_pitch(behavior, stage) for stage in stages.tolist()])[stage_of]
-    heights = [envelope.least_height(behavior, stage, robot.stand_height) for stage in stages.tolist()]
-    down_x, _, down_z = np.moveaxis(seen.down_trunk, -1, 0)
-    turned_away = np.sin(pitch) * down_x - np.cos(pitch) * down_z < math.cos(
-        min(envelope.margin(behavior), math.pi)
-    )
-    return known & (turned_away | (seen.clearance < np.array(heights)[stage_of]))
+class _Fit(NamedTuple):
+    """How each sample lies in its envelope."""
+
+    attitude_error: np.ndarray
+    too_low: np.ndarray
+    may_lie: np.ndarray
+
+
+def _fit(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float) -> _Fit:
+    """Where the progress is unknown, any will do."""
+    shape = seen.clearance.shape
+    down, clearance = seen.down_trunk.reshape(-1, 3), seen.clearance.reshape(-1)
+    stages = np.broadcast_to(np.nan_to_num(progress, nan=-1.0), shape).reshape(-1)
+    cosine, too_low, may_lie = np.empty(len(down)), np.empty(len(down), bool), np.empty(len(down), bool)
+    for stage in np.unique(stages).tolist():
+        span = (stage, stage) if stage >= 0 else (0.0, envelope.end_of(behavior))
+        allowed, rows = envelope.at(robot, behavior, *span), stages == stage
+        cosine[rows] = (down[rows] @ np.transpose(allowed.attitudes)).max(-1)
+        too_low[rows], may_lie[rows] = clearance[rows] < allowed.least_height, allowed.may_lie
+    return _Fit(*(each.reshape(shape) for each in (np.arccos(cosine.clip(-1, 1)), too_low, may_lie)))
+
+
+def _path_symptoms(
+    robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float
+) -> np.ndarray:
+    fit = _fit(robot, seen, behavior, progress)
+    overturned = (fit.attitude_error > OFF_PATH) & _tilted_past(seen, OFF_PATH)
+    cause = np.zeros(seen.clearance.shape, np.int8)
+    cause[(fit.attitude_error > envelope.lasting_margin(behavior)) | fit.too_low] = Cause.OFF_POSE
+    cause[fit.too_low & (seen.clearance < envelope.LEAST_HEIGHT * robot.stand_height)] = Cause.COLLAPSED
+    cause[seen.trunk_down & ~fit.may_lie] = Cause.TRUNK_DOWN
+    cause[overturned | _tilted_past(seen, behavior.tilt_limit)] = Cause.TIPPED
+    return cause
+
+
+def _tilted_past(seen: Posture, angle: float) -> np.ndarray:
+    return -seen.down_trunk[..., 2] < (math.cos(angle) if angle < math.pi else -math.inf)

@@ -5,17 +5,17 @@ import secrets
 import time
 from collections.abc import Callable
 
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import Behavior, envelope
 from bcamp.behaviors.behavior import HEIGHT
-from bcamp.runtime.allowance import HEIGHT_ROUNDING, Allowance, height_in_range
+from bcamp.runtime.allowance import HEIGHT_ROUNDING, height_in_range
 from bcamp.runtime.commands import STILL, Commands, Velocity, clamp, within_speed
 from bcamp.runtime.odometry import Odometry
 from bcamp.runtime.policy_file import Policy
 from bcamp.runtime.progress import Progress
-from bcamp.runtime.slope import Slope
+from bcamp.runtime.readiness import SKILLS, Readiness
 from bcamp.safety.limits import SHUTDOWN_S
 from bcamp.safety.messages import DRIVEN, Mode, Reply, Sample, Targets
-from bcamp.safety.sensors import implausible, tilt
+from bcamp.safety.sensors import down_vector, implausible, tilt
 from bcamp.safety.state import RobotState
 from bcamp.schema import unknown
 
@@ -34,8 +34,9 @@ SETTLED_SPEED = 0.2  # m/s
 SETTLED_TURN_RATE = 0.8  # rad/s
 SETTLED_HEIGHT = 0.8  # at least this share of the gait's lowest height
 SETTLED_S = 0.6  # outlasts a slow rock on three feet
-
-SKILLS = ("move", "hold")  # the kinds that have to end before the robot can settle
+STAGGERING = 3.0  # times those speeds; a tracked skill waits while the robot moves so much
+# After which a hold is given up; that is before the supervisor would find it to have failed.
+LOST_POSE_S = 0.2
 
 
 class Pilot:
@@ -61,7 +62,7 @@ class Pilot:
 
         self._clock, self._max_speed = clock, max_speed
         self._commands = Commands(command_timeout_s)
-        self._slope = Slope(policy.robot, policy.info.control_dt)
+        self._readiness = Readiness(policy)
         self._by_name = {behavior.name.lower(): behavior for behavior in policy.info.behaviors}
         self._by_id = {str(behavior.id): behavior for behavior in policy.info.behaviors}
         self._recover = next((each for each in policy.info.behaviors if each.kind == "recover"), None)
@@ -69,11 +70,12 @@ class Pilot:
         self._source = secrets.randbits(32)
 
         # As of the last sample
-        self._seq, self._mode, self._halting, self._allowance = 0, Mode.PASSIVE, False, Allowance()
+        self._seq, self._mode, self._halting = 0, Mode.PASSIVE, False
+        self._stands = False  # the graph is in a gait, and does not step
         self._heard_at = -math.inf  # by `clock`
         # By the robot's time
         self._time, self._leave_by = 0.0, math.inf
-        self._moved_at = self._waiting_since = self._notice_at = -math.inf
+        self._moved_at = self._waiting_since = self._in_pose_at = self._notice_at = -math.inf
         self._notice = ""
         self._repeats_left = 0
 
@@ -109,7 +111,9 @@ class Pilot:
         if chosen is None:
             return Reply(False, unknown("behavior", str(behavior)[:LONGEST_NAME], list(self._by_name)))
         refusal = (
-            _bad_order(chosen, height, count) or self._bad_moment(chosen) or self._unmet_need(chosen, height)
+            _bad_order(chosen, height, count)
+            or self._bad_moment(chosen)
+            or self._readiness.refusal(chosen, height)
         )
         if refusal:
             return Reply(False, refusal)
@@ -120,7 +124,7 @@ class Pilot:
 
     def shutdown(self) -> None:
         """Asks the bridge to lie down. Keep stepping until `finished`."""
-        self._leave_by = min(self._leave_by, self._time + SHUTDOWN_S)
+        self._leave_by = min(self._leave_by, self._time + SHUTDOWN_S + self._ending_s)
 
     @property
     def finished(self) -> bool:
@@ -134,18 +138,18 @@ class Pilot:
             return None
         state, driven = sample.state, self._mode in DRIVEN
         self._follow_bridge_and_sources()
+        self._watch_skill(state)
         behavior = self.behavior
         velocity = self._velocity() if driven and not self._halting and behavior.kind != "recover" else STILL
         self.command = list(map(clamp, (*velocity, self._height), behavior.command_min, behavior.command_max))
 
         before = self.policy.progress
         sensors = state.quat_wxyz, state.gyro, state.accel, state.joint_pos, state.joint_vel
-        joint_targets, estimate = self.policy.step(*sensors, self.command, behavior.id)
+        joint_targets, estimate = self.policy.step(*sensors, self.command, self._order(state).id)
         progress, self.estimate = self.policy.progress, estimate.tolist()
         if math.isfinite(sum(self.estimate)):
             self.odometry.update(state, self.estimate if driven else None, elapsed_s)
-        if progress.behavior.kind not in SKILLS:
-            self._slope.observe(state)
+        self._stands = progress.behavior.kind == "gait" and progress == before
 
         in_skill = behavior.kind in SKILLS or progress.behavior.kind in SKILLS
         if any(velocity) or in_skill or not self._still(state):
@@ -178,6 +182,10 @@ class Pilot:
     def _bridge_gone(self) -> bool:
         return self._clock() - self._heard_at > BRIDGE_GONE_S
 
+    @property
+    def _ending_s(self) -> float:
+        return envelope.longest_ending_s(self.policy.progress.behavior, self.policy.info.control_dt)
+
     def _accept(self, sample: Sample) -> float | None:
         """Takes note of a sample that is to be answered, and returns the robot's time since the last."""
         now = self._clock()
@@ -186,14 +194,14 @@ class Pilot:
             return None
         if not (follows and sample.mode in DRIVEN and self._mode in DRIVEN):
             self.policy.reset()
-            self._slope.forget()
+            self._readiness.forget()
             self._moved_at = self._time
         steps = min(sample.seq - self._seq, MOST_MISSED_SAMPLES) if follows else 1
         elapsed_s = steps * self.policy.info.control_dt
         self._time += elapsed_s
         self._seq, self._heard_at = sample.seq, now
         self._mode, self._halting = Mode(sample.mode), sample.halt or self._leaving
-        self._allowance = Allowance(sample.torque_limit, sample.power_limit)
+        self._readiness.observe(sample)
         return elapsed_s
 
     def _bad_moment(self, behavior: Behavior) -> str:
@@ -205,21 +213,9 @@ class Pilot:
             return "the robot is getting up"
         return ""
 
-    def _unmet_need(self, behavior: Behavior, height: float | None) -> str:
-        """A need of speed is no reason to refuse: the policy slows down first."""
-        if behavior is self.policy.home:  # the way out of every other behavior
-            return ""
-        steepest = behavior.needs.slope
-        if steepest is not None and (slope := self._slope.angle()) > steepest:
-            return (
-                f"the ground slopes by {math.degrees(slope):.1f} degrees,"
-                f" and {behavior.name} needs {math.degrees(steepest):.1f} or less"
-            )
-        return self._allowance.refusal(behavior, height or behavior.command_min[HEIGHT])
-
     def _affordable_height(self, height: float) -> float:
         behavior = self.behavior
-        top = max(self._allowance.top_height(behavior), behavior.command_min[HEIGHT])
+        top = max(self._readiness.allowance(behavior).top_height(behavior), behavior.command_min[HEIGHT])
         if height > top + HEIGHT_ROUNDING:
             self._tell(f"{behavior.name} is held to {top:.3f} m by {self._power_limit}")
         return min(height, top)
@@ -228,7 +224,7 @@ class Pilot:
         wanted = self._commands.velocity
         if self._commands.ignores_cmd_vel:
             self._remind("cmd_vel is ignored until it sends a zero or pauses")
-        affordable = self._allowance.top_speed(self.behavior)
+        affordable = self._readiness.allowance(self.behavior).top_speed(self.behavior)
         top = min(self._max_speed, affordable)
         velocity = within_speed(wanted, top)
         if velocity != wanted:
@@ -238,7 +234,7 @@ class Pilot:
 
     @property
     def _power_limit(self) -> str:
-        return f"the power limit, {self._allowance.power:.0f} W"
+        return f"the power limit, {self._readiness.allowance(self.behavior).power:.0f} W"
 
     def _follow_bridge_and_sources(self) -> None:
         loss = self._commands.expire(self._time)
@@ -256,6 +252,26 @@ class Pilot:
             self._tell(f"halted: {loss}")
             self._cancel(loss)
 
+    def _watch_skill(self, state: RobotState) -> None:
+        """Cancels an order whose needs are not met as it is about to begin, and a hold that has been lost."""
+        behavior, (under_way, progress) = self.behavior, self.policy.progress
+        robot, lost = self.policy.robot, False
+        if under_way is not behavior or (behavior.move and progress >= envelope.end_of(behavior)):
+            if behavior.kind != "recover" and (refusal := self._readiness.refusal(behavior)):
+                self._cancel(refusal)
+        elif behavior.hold:
+            error = envelope.at(robot, behavior, progress).attitude_error(down_vector(state.quat_wxyz))
+            lost = error > envelope.lasting_margin(behavior)
+        if not lost:
+            self._in_pose_at = self._time
+        elif self._time - self._in_pose_at > LOST_POSE_S * robot.scale.time:
+            self._cancel("the robot has lost its pose")
+
+    def _order(self, state: RobotState) -> Behavior:
+        """The graph reads no sensor, so it would begin a flip while the robot is still catching a shove."""
+        must_wait = self.behavior.tracked and self._stands and not self._still(state, STAGGERING)
+        return self.policy.home if must_wait else self.behavior
+
     def _count_repeats(self, before: Progress, progress: Progress) -> None:
         """The graph repeats a move for as long as it is selected, and lands one that has left the ground."""
         move = self.behavior
@@ -264,20 +280,23 @@ class Pilot:
             self._repeats_left -= 1
         if progress.behavior.kind in SKILLS and progress != before:  # this move, or the end of another skill
             self._waiting_since = self._time
+        patience_s = BEGIN_WITHIN_S * self.policy.robot.scale.time
+        if progress.behavior.hold and progress.behavior.path:  # it may have a cycle to finish
+            patience_s += self._ending_s
         if self._repeats_left <= 0:
             self._switch(self.policy.home)
-        elif self._time - self._waiting_since > BEGIN_WITHIN_S * self.policy.robot.scale.time:
+        elif self._time - self._waiting_since > patience_s:
             self._cancel("the policy did not begin it")
 
-    def _still(self, state: RobotState) -> bool:
-        """Whether the robot stands level and at rest."""
+    def _still(self, state: RobotState, leeway: float = 1.0) -> bool:
+        """Whether the robot stands level and at rest. `leeway` multiplies the speeds that count as rest."""
         scale = self.policy.robot.scale
         height, *velocity_trunk = self.estimate
         return (
             tilt(state.quat_wxyz) < SETTLED_TILT
             and height > SETTLED_HEIGHT * self.policy.home.command_min[HEIGHT]
-            and math.hypot(*velocity_trunk) < SETTLED_SPEED * scale.speed
-            and math.hypot(*state.gyro) < SETTLED_TURN_RATE / scale.time
+            and math.hypot(*velocity_trunk) < leeway * SETTLED_SPEED * scale.speed
+            and math.hypot(*state.gyro) < leeway * SETTLED_TURN_RATE / scale.time
         )
 
     def _switch(self, behavior: Behavior) -> None:

@@ -26,11 +26,16 @@ class Slope:
         self._states.clear()
 
     def angle(self) -> float:
-        """In rad. It needs no foot sensor: a trot lifts a whole diagonal, whose direction stays the same."""
+        """In rad. It needs no foot sensor: a trot lifts a whole diagonal, whose direction stays the same.
+
+        Feet that lie in no plane, as among blocks, count as the slope from one diagonal to the other.
+        """
         if not self._states:
             return 0.0
         to_world = kinematics.rotation(np.array([state.quat_wxyz for state in self._states]))
         feet_trunk = self._legs.feet(np.array([state.joint_pos for state in self._states]))
         front_right, front_left, rear_right, rear_left = np.einsum("nij,nlj->lni", to_world, feet_trunk)
         x, y, z = np.cross(front_right - rear_left, front_left - rear_right).mean(axis=0)
-        return math.atan2(math.hypot(x, y), z)
+        *_, twist = (front_right + rear_left - front_left - rear_right).mean(axis=0) / 2
+        diagonal = np.linalg.norm(front_right - rear_left, axis=-1).mean()
+        return max(math.atan2(math.hypot(x, y), z), math.atan2(abs(twist), diagonal))

@@ -3,10 +3,13 @@
 import math
 import secrets
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bcamp.errors import UserError
 from bcamp.robots import JOINT_NAMES, Robot
+from bcamp.safety import locks
 from bcamp.safety.limits import MotorLimits
 from bcamp.safety.messages import NOT_REPORTED, RUN_ID_SHIFT, PolicySummary, Targets
 from bcamp.safety.state import JOINTS
@@ -28,6 +31,7 @@ class ControllerLink:
     def __init__(self, robot: Robot, limits: MotorLimits, timeout_s: float) -> None:
         self._robot, self._limits, self._timeout_s = robot, limits, timeout_s
         self.policy: PolicySummary | None = None
+        self.locks = locks.Locks(robot)
         self.publishers = 0  # as counted by the middleware, which also knows of silent ones
         self.seq = (1 + secrets.randbits(30)) << RUN_ID_SHIFT  # of the last sample
         self.targets: Targets | None = None  # the last answer, if it was sound
@@ -38,8 +42,12 @@ class ControllerLink:
         self._source: int | None = None
         self._answered_at = self._rival_at = self._due = self._due_ms = -math.inf
 
-    def adopt(self, policy: PolicySummary) -> None:
+    def adopt(self, policy: PolicySummary, unlock: Sequence[str] = (), simulated: bool = False) -> None:
         self._policy_flaw = ""
+        try:
+            self.locks = locks.Locks(self._robot, list(policy.behaviors.values()), unlock, simulated)
+        except UserError as error:
+            self._policy_flaw = str(error)
         if not policy.robot.is_same_model(self._robot):
             self._policy_flaw = f"the policy was made for {policy.robot.name}, and this robot is another"
         elif not SHORTEST_PERIOD_S <= policy.control_dt <= LONGEST_PERIOD_S:
@@ -115,10 +123,17 @@ class ControllerLink:
         for name, gains, most in (("kp", targets.kp, limits.max_kp), ("kd", targets.kd, limits.max_kd)):
             if math.isnan(sum(gains)) or min(gains) < 0 or max(gains) > most:
                 return f"the targets' {name} is outside 0 to {most:g} (the limit max_{name})"
-        named = [targets.behavior] + [targets.under_way] * (targets.under_way != NOT_REPORTED)
-        for behavior in named:
-            if self.policy and behavior not in self.policy.behaviors:
-                return f"the targets name behavior {behavior}, which the policy file does not have"
+        return self._behavior_flaw(targets, self.policy) if self.policy else ""
+
+    def _behavior_flaw(self, targets: Targets, policy: PolicySummary) -> str:
+        reported = targets.under_way != NOT_REPORTED
+        for identifier in (targets.behavior, targets.under_way) if reported else (targets.behavior,):
+            if (behavior := policy.behaviors.get(identifier)) is None:
+                return f"the targets name behavior {identifier}, which the policy file does not have"
+            if identifier in self.locks.locked:
+                return f"the targets name a skill that is not allowed: {locks.refusal(self._robot, behavior)}"
+            if behavior.tracked and not reported:  # nothing could tell when it had gone wrong
+                return f"the targets name {behavior.name}, and do not report its progress"
         return ""
 
 

@@ -20,6 +20,7 @@ class Limiter:
     def __init__(self, limits: MotorLimits, gain_steps: GainSteps) -> None:
         self._limits, self._gain_steps = limits, gain_steps
         self._weakest_torque = min(limits.torque)
+        self.unlocked = False  # a skill is under way that the owner has allowed past the maker's guard
         self.loads = [0.0] * JOINTS  # each motor's mean square torque, over that of `sustained_torque`
         self.load = 0.0  # the highest of them
         self.power = 0.0  # W that the motors deliver, averaged
@@ -60,8 +61,8 @@ class Limiter:
         self.power += min(elapsed_s / POWER_AVERAGING_S, 1) * (delivered - self.power)
         share = min(elapsed_s / limits.heating_time_s, 1)
         self.loads = [
-            load + share * ((torque / limits.sustained_torque) ** 2 - load)
-            for load, torque in zip(self.loads, torques, strict=True)
+            load + share * ((torque / sustained) ** 2 - load)
+            for load, torque, sustained in zip(self.loads, torques, limits.sustained_torque, strict=True)
         ]
         self.load = max(self.loads)
 
@@ -75,7 +76,7 @@ class Limiter:
     def _within_power(self, torques: list[float], joint_vel: Floats) -> list[float]:
         """The joints that take the most power give way, so that slow ones go on carrying the robot."""
         limits = self._limits
-        budget = POWER_HEADROOM * limits.peak_power
+        budget = POWER_HEADROOM * (limits.unlocked_power if self.unlocked else limits.peak_power)
         if self.power >= limits.sustained_power:
             budget = min(budget, limits.sustained_power)
         powers = [abs(torque * speed) for torque, speed in zip(torques, joint_vel, strict=False)]

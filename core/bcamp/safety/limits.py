@@ -13,12 +13,15 @@ from bcamp.schema import Record, read_yaml, validate
 FORMAT = 2  # a file that names no format is of format 1
 
 SETTLE_S = 6.0  # for the policy to land, come down and stop, once it is asked to
-SHUTDOWN_S = 12.0  # that, and the longest way to lie down
+COMING_TO_REST_S = 3.0  # after the end of a skill that is too long for that
+SHUTDOWN_S = 12.0  # SETTLE_S, and the longest way to lie down
 
 # The highest gains, for the default robot: far above any walking policy's, and far below the wire's range.
 MAX_KP, MAX_KD = 150.0, 8.0
 SHUTDOWN_MARGIN_C = 5.0  # below the temperature at which a motor switches itself off
-SIMULATED_POWER_FACTOR = 3.0  # times the maker's guard, since a simulated robot has no battery to protect
+# Times the maker's guard. A simulated robot has no battery to protect. An unlocked skill gets the same, since
+# that is what it was evaluated with, and a flip that is starved of power lands on its back.
+SIMULATED_POWER_FACTOR = 3.0
 
 
 class Limits(Record):
@@ -54,14 +57,18 @@ class MotorLimits:
     max_kd: float
     torque: list[float]
     peak_power: float
+    unlocked_power: float  # in place of that, while an unlocked skill is under way
     sustained_power: float
-    sustained_torque: float
+    sustained_torque: list[float]
     heating_time_s: float
     temperature: float
 
     @classmethod
     def of(cls, robot: Robot, limits: Limits, simulated: bool = False) -> "MotorLimits":
         guard_w, heat = robot.datasheet.power.guard_w, robot.datasheet.heat
+        unlocked_power = limits.peak_power or guard_w * SIMULATED_POWER_FACTOR
+        if limits.sustained_power and limits.sustained_power < guard_w:  # it could bind within one take-off
+            unlocked_power = min(unlocked_power, limits.sustained_power)
         return cls(
             joint_lower=robot.joint_lower.tolist(),
             joint_upper=robot.joint_upper.tolist(),
@@ -69,8 +76,9 @@ class MotorLimits:
             max_kd=limits.max_kd or MAX_KD * robot.scale.torque * robot.scale.time,
             torque=[min(peak, limits.torque or peak) for peak in robot.torque_limit.tolist()],
             peak_power=limits.peak_power or guard_w * (SIMULATED_POWER_FACTOR if simulated else 1),
+            unlocked_power=unlocked_power,
             sustained_power=limits.sustained_power or guard_w,
-            sustained_torque=limits.sustained_torque or heat.sustained_torque,
+            sustained_torque=[limits.sustained_torque or each for each in robot.sustained_torque.tolist()],
             heating_time_s=limits.heating_time_s,
             temperature=limits.temperature or heat.shutdown_c - SHUTDOWN_MARGIN_C,
         )

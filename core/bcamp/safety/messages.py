@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from bcamp import robots
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import Behavior, home_of
 from bcamp.robots import JOINT_NAMES, Robot
 from bcamp.safety.state import Floats, RobotState
 
@@ -58,6 +58,10 @@ class PolicySummary:
         return cls(robot, info.control_dt, {behavior.id: behavior for behavior in info.behaviors})
 
     @property
+    def home(self) -> Behavior:
+        return home_of(list(self.behaviors.values()))
+
+    @property
     def can_recover(self) -> bool:
         return any(behavior.kind == "recover" for behavior in self.behaviors.values())
 
@@ -77,6 +81,9 @@ class Sample:
     state: RobotState
     torque_limit: float = math.inf  # N m that the supervisor allows the strongest motor
     power_limit: float = math.inf  # W that it allows all motors together, as the sum of |torque x speed|
+    locked: Sequence[int] = ()  # the ids of the behaviors that the owner has not unlocked
+    unlocked_power_limit: float = math.inf  # in place of `power_limit`, while an unlocked skill is under way
+    unfit_for_skills: str = ""  # why no move or hold may begin now
 
 
 @dataclass(frozen=True)
@@ -122,3 +129,4 @@ class Health:
     latency_p50_ms: float = 0.0  # from a state's arrival to the first packet computed from it
     latency_p99_ms: float = 0.0
     latency_max_ms: float = 0.0
+    battery_percent: int = -1  # -1 from a robot that does not say

@@ -12,13 +12,14 @@ from bcamp.safety.legs import LegModel
 from bcamp.safety.limiter import Limiter
 from bcamp.safety.limits import Limits, MotorLimits
 from bcamp.safety.messages import DRIVEN, Mode
-from bcamp.safety.sensors import down_vector, dropped_motor, hot_motor, tilt
+from bcamp.safety.sensors import COOLED_BY, down_vector, dropped_motor, hot_motor, tilt
 from bcamp.safety.state import MotorCommand, RobotState
 from bcamp.safety.state_feed import StateFeed
 
 BODY_CHECK_S = 0.0095  # the robot's motion is checked at 100 Hz, and its link at every packet
 LONGEST_STEP_S = 0.02  # a pause of the link counts as no more evidence than this
 OVERLOAD = 1.4  # times the limit on a motor's heating
+SKILL_LOAD = 0.85  # share of that limit, above which a take-off could pass it
 HEARTBEAT_SLACK_S = 0.012  # the watchdog's last sign of life may be this much older than the last command
 
 
@@ -64,6 +65,12 @@ class Monitor:
             faults += self._motion_faults(state, mode, elapsed_s, now) + self._heat_faults(state)
         return faults
 
+    def unfit_for_skills(self, state: RobotState) -> str:
+        """Why no move or hold may begin: a fault would be likely before its end. Empty if one may."""
+        if self._limiter.load > SKILL_LOAD:
+            return "the motors have worked hard; let them cool"
+        return hot_motor(state, self._motor_limits.temperature - COOLED_BY)
+
     def _motion_faults(self, state: RobotState, mode: Mode, elapsed_s: float, now: float) -> list[Fault]:
         if not self.behavior_guard.active:
             self._support_guard.reset()
@@ -75,7 +82,7 @@ class Monitor:
         stance = self._legs.stance(state, down_trunk)
         fault = self.behavior_guard.check(down_trunk, stance.height, elapsed_s, now)
         faults = [fault] if fault else []
-        if self.behavior_guard.getting_up:
+        if self.behavior_guard.getting_up or self.behavior_guard.may_lie:
             self._support_guard.reset()
         elif self._support_guard.lifted(stance.support, state, down_trunk, elapsed_s):
             faults.append(Fault(Cause.LIFTED, "no weight on the feet: lifted, or lying on the trunk"))

@@ -1,12 +1,12 @@
 """The state machine between any controller and the motors. Its caller brings the time, which is monotonic."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bcamp.robots import Robot
 from bcamp.safety.faults import FALLS, RESPONSES, Cause, Fault, Response
 from bcamp.safety.limiter import Limiter
-from bcamp.safety.limits import SETTLE_S, Limits, MotorLimits
+from bcamp.safety.limits import COMING_TO_REST_S, SETTLE_S, Limits, MotorLimits
 from bcamp.safety.messages import (
     DRIVEN,
     LIMP,
@@ -30,7 +30,10 @@ ARMING_TILT = 0.8  # share of `standing_tilt`
 
 
 class Supervisor:
-    """`simulated` lifts the maker's power guard. `responses` is for measuring others than the chosen ones."""
+    """`simulated` lifts the maker's power guard and the locks; `unlock` names skills for a real robot.
+
+    `responses` is for measuring others than the chosen ones.
+    """
 
     def __init__(
         self,
@@ -39,6 +42,7 @@ class Supervisor:
         gain_steps: GainSteps = EXACT_GAINS,
         simulated: bool = False,
         responses: Mapping[Cause, Response] = RESPONSES,
+        unlock: Sequence[str] = (),
     ) -> None:
         self.robot, self.limits, self.responses = robot, limits or Limits(), responses
         self.motor_limits = MotorLimits.of(robot, self.limits, simulated)
@@ -48,6 +52,7 @@ class Supervisor:
         self.mode, self.behavior = Mode.PASSIVE, 0
         self.fault = self.last_fault = ""
         self.closing = False
+        self._unlock, self._simulated = unlock, simulated
         self._causes: set[Cause] = set()  # of the latched fault
         self._next_policy: PolicySummary | None = None  # takes effect while no policy drives
         self._wanted = self._sent = DAMPING  # before and after limiting
@@ -76,8 +81,18 @@ class Supervisor:
         return None
 
     def ask_about(self, state: RobotState, now: float) -> Sample:
-        torque, power = max(self.motor_limits.torque), self.motor_limits.peak_power
-        return Sample(self.controller.ask(now), self.mode, self.halting, state, torque, power)
+        limits = self.motor_limits
+        return Sample(
+            self.controller.ask(now),
+            self.mode,
+            self.halting,
+            state,
+            torque_limit=max(limits.torque),
+            power_limit=limits.peak_power,
+            locked=self.controller.locks.locked,
+            unlocked_power_limit=limits.unlocked_power,
+            unfit_for_skills=self.monitor.unfit_for_skills(state),
+        )
 
     def watch(self, state: RobotState, now: float) -> bool:
         """Like `observe`, without the controller. True if the state was believed."""
@@ -178,17 +193,16 @@ class Supervisor:
 
     def _follow(self, targets: Targets, now: float) -> None:
         assert self.controller.policy
-        behaviors = self.controller.policy.behaviors
         self._wanted = self.limiter.within_range(targets.positions, targets.kp, targets.kd)
         self.behavior = targets.behavior
         if targets.settled and self._next_mode is not None:
             self._enter(self._next_mode, now)
         elif targets.settled and self.mode is Mode.RECOVERING:
             self._enter(Mode.POLICY if targets.neutral else Mode.STANDING_UP, now)
-        elif targets.under_way == NOT_REPORTED:
-            self.monitor.behavior_guard.follow_order(behaviors[targets.behavior], targets.settled, now)
         else:
-            self.monitor.behavior_guard.follow(behaviors[targets.under_way], targets.progress, now)
+            self.monitor.behavior_guard.follow(self.controller.policy, targets, now)
+            performed = targets.behavior if targets.under_way == NOT_REPORTED else targets.under_way
+            self.limiter.unlocked = performed in self.controller.locks.unlocked
 
     def _check_timing(self, now: float) -> None:
         if self.mode in LIMP:
@@ -198,7 +212,7 @@ class Supervisor:
         if self._next_mode is Mode.DAMPING and now > self._halt_by:
             self._enter(Mode.DAMPING, now)
         elif self.halting and now > self._halt_by:
-            self.respond(Fault(Cause.NOT_AT_REST, f"did not come to rest within {SETTLE_S:g} s"), now)
+            self.respond(Fault(Cause.NOT_AT_REST, "did not come to rest in time"), now)
 
     def _not_ready(self, now: float) -> str:
         if reason := self.feed.not_ready(now) or self.controller.not_ready(now):
@@ -255,8 +269,7 @@ class Supervisor:
             self._enter(Mode.LYING_DOWN, now)
 
     def _brake(self, now: float) -> None:
-        """A hold has no speed to lose, and its way down topples a robot that is not whole."""
-        if self.mode in DRIVEN and not self.monitor.behavior_guard.in_hold:
+        if self.mode in DRIVEN and self.monitor.behavior_guard.can_brake:
             self._halt(Mode.DAMPING, now)
             self._halt_by = min(self._halt_by, now + BRAKING_S)
         else:
@@ -264,7 +277,7 @@ class Supervisor:
 
     def _halt(self, then: Mode, now: float) -> None:
         if self._next_mode is None:
-            self._halt_by = now + SETTLE_S
+            self._halt_by = now + max(SETTLE_S, self.monitor.behavior_guard.ending_s + COMING_TO_REST_S)
         if self._next_mode is not Mode.DAMPING:
             self._next_mode = then
 
@@ -280,6 +293,7 @@ class Supervisor:
             self._first_seq = self.controller.seq + 1
         self.mode, self._ramp, self._next_mode = mode, None, None
         self.monitor.behavior_guard.reset()
+        self.limiter.unlocked = False
         self._adopt_policy()
         if mode in LIMP:
             self._wanted = DAMPING
@@ -289,5 +303,5 @@ class Supervisor:
 
     def _adopt_policy(self) -> None:
         if self._next_policy and self.mode not in DRIVEN:
-            self.controller.adopt(self._next_policy)
+            self.controller.adopt(self._next_policy, self._unlock, self._simulated)
             self._next_policy = None

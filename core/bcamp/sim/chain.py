@@ -1,6 +1,6 @@
 """The whole chain in one process and in simulated time: pilot, motor loop, watchdog, packets and physics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from bcamp.motor_loop.loop import MotorLoop
@@ -47,9 +47,10 @@ class Chain:
         limits: Limits | None = None,
         simulated: bool = False,
         responses: Mapping[Cause, Response] = RESPONSES,
+        unlock: Sequence[str] = (),
     ) -> None:
         self.sim, self.cable = sim, Cable(sim)
-        self.supervisor = Supervisor(sim.robot, limits, sim.protocol.gain_steps, simulated, responses)
+        self.supervisor = Supervisor(sim.robot, limits, sim.protocol.gain_steps, simulated, responses, unlock)
         self.supervisor.configure(PolicySummary.of(policy.info))
         self.pilot = Pilot(policy, lambda: self.now)
         self.cmd_vel: tuple[float, float, float] | None = None

@@ -13,6 +13,7 @@ from bcamp.runtime.commands import STILL
 from bcamp.runtime.pilot import Pilot
 from bcamp.runtime.policy_file import Policy
 from bcamp.safety.inline import READINGS_USED, InlineSupervisor
+from bcamp.safety.limits import Limits
 from bcamp.safety.messages import LIMP, Mode, PolicySummary, Reply, Request, Sample, Targets
 from bcamp.safety.state import MotorCommand, RobotState
 from bcamp.sim.engine import DT, TRUNK_CONTACTS, Engine
@@ -28,7 +29,12 @@ class ClosedLoop:
     """
 
     def __init__(
-        self, policy: Policy, engine: Engine, supervised: bool = True, mode: Mode = Mode.POLICY
+        self,
+        policy: Policy,
+        engine: Engine,
+        supervised: bool = True,
+        mode: Mode = Mode.POLICY,
+        limits: Limits | None = None,
     ) -> None:
         self.policy, self.engine = policy, engine
         self.pilot = Pilot(policy, clock=lambda: engine.time)
@@ -37,7 +43,7 @@ class ClosedLoop:
         self.trunk_may_touch = False  # without that being a fall, as when it slides over an edge
         self._detector = FallDetector(engine.robot)
         self._due_s = engine.time
-        self._guard = _Supervised(policy, engine, mode) if supervised else _Unsupervised(engine, mode)
+        self._guard = _Supervised(policy, engine, mode, limits) if supervised else _Unsupervised(engine, mode)
         self.step()
 
     @property
@@ -85,12 +91,12 @@ class ClosedLoop:
 class _Supervised:
     """The supervisor runs at the robot's 500 Hz while its command changes, and at 100 Hz otherwise."""
 
-    def __init__(self, policy: Policy, engine: Engine, mode: Mode) -> None:
+    def __init__(self, policy: Policy, engine: Engine, mode: Mode, limits: Limits | None) -> None:
         self._engine, gain_steps = engine, protocol_of(engine.robot).gain_steps
         summary = PolicySummary(
             engine.robot, policy.info.control_dt, {b.id: b for b in policy.info.behaviors}
         )
-        self._inline = InlineSupervisor(summary, gain_steps=gain_steps, mode=mode)
+        self._inline = InlineSupervisor(summary, limits, gain_steps, mode)
         self._inline.supervisor.take_over(mode, engine.time)  # the engine may have been running
         self._sent: MotorCommand | None = None
 

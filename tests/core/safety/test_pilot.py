@@ -16,6 +16,8 @@ from bcamp.safety.messages import Mode, Request, Sample
 from bcamp.safety.state import ZEROS, RobotState
 from bcamp.sim.simulated_robot import lying_qpos
 
+from .skills import FLIP, NOD, attitude
+
 A1 = robots.load("a1")
 LEVEL = RobotState((1, 0, 0, 0), (0, 0, 0), (0, 0, 9.81), A1.stand_pose.tolist(), ZEROS)
 
@@ -36,6 +38,7 @@ class Echo:
 
     def __init__(self):
         self._by_id = {keys["id"]: Behavior.model_validate(keys) for keys in (WALK, HOP, BOW)}
+        self._by_id |= {FLIP.id: FLIP, NOD.id: NOD}
         self.info = SimpleNamespace(control_dt=0.03, behaviors=list(self._by_id.values()))
         self.home, self.obeys = self._by_id[0], True
         self._timetable = Timetable(0.03)
@@ -182,6 +185,66 @@ def test_a_hold_is_refused_on_a_slope_in_any_direction(desk, axis, degrees, acce
     desk.run(1)
     reason = "" if accepted else "the ground slopes by 5.5 degrees, and Bow needs 5.0 or less"
     assert desk.pilot.select("bow") == (accepted, reason)
+
+
+@pytest.mark.parametrize(
+    ("limits", "reason"),
+    [
+        (
+            {"locked": [FLIP.id]},
+            "flip is locked, as it turns the robot over; to allow it, launch with unlock:=flip",
+        ),
+        ({"unlocked_power_limit": 1500}, "flip needs 1800 W at the least, and the power limit is 1500"),
+        ({"unlocked_power_limit": 0}, "flip needs 1800 W at the least, and the power limit is 1000"),
+        ({"unfit_for_skills": "let them cool"}, "let them cool"),
+        ({"unlocked_power_limit": 3000}, ""),
+    ],
+)
+def test_a_flip_begins_only_if_the_supervisor_would_let_it_finish(limits, reason):
+    assert running(power_limit=1000, **limits).pilot.select("flip") == (not reason, reason)
+
+
+def feet_on_steps(*heights):
+    """A level robot with its feet raised so, in the order FR, FL, RR, RL."""
+    bends = [math.acos(math.cos(0.8) - height / A1.legs.length) for height in heights]
+    return LEVEL._replace(joint_pos=[angle for bend in bends for angle in (0, bend, -2 * bend)])
+
+
+@pytest.mark.parametrize(
+    "heights", [(0.15, 0.15, 0, 0), (0, 0.15, 0, 0.15), (0.1, 0, 0, 0.1)], ids=["up", "across", "blocks"]
+)
+@pytest.mark.parametrize("when", ["ordered", "about to begin"])
+def test_a_robot_on_stairs_starts_no_flip(desk, heights, when):
+    desk.pilot.policy.obeys = False  # it is still slowing down
+    assert when == "ordered" or desk.pilot.select("flip").accepted
+    desk.state = feet_on_steps(*heights)
+    assert desk.run(0.5)[0] == 0
+    reason = desk.pilot.select("flip").reason if when == "ordered" else desk.targets.notice
+    assert "the ground slopes by" in reason
+
+
+def test_repeated_moves_end_when_their_needs_are_no_longer_met(desk):
+    desk.pilot.select("hop", count=5)
+    desk.run(1.2)
+    desk.limits = {"unfit_for_skills": "let them cool"}
+    assert desk.run(2)[0] == 0 and desk.hops == 2 and desk.targets.notice == "hop cancelled: let them cool"
+
+
+def test_a_tracked_skill_waits_until_the_robot_has_caught_its_balance(desk):
+    desk.state = LEVEL._replace(gyro=(3, 0, 0))
+    desk.pilot.select("nod")
+    desk.run(1)
+    assert {answer.under_way for answer in desk.answers} == {0}
+    desk.state = LEVEL
+    desk.run(4)
+    assert sum(answer.under_way == NOD.id for answer in desk.answers) == len(NOD.path)
+
+
+def test_a_hold_whose_pose_is_lost_is_given_up(desk):
+    desk.pilot.select("bow")
+    assert desk.run(2)[0] == 16
+    desk.state = LEVEL._replace(quat_wxyz=attitude(-0.8).tolist())
+    assert desk.run(0.24)[0] == 0 and desk.targets.notice == "Bow cancelled: the robot has lost its pose"
 
 
 @pytest.mark.parametrize("teleop", [False, True])

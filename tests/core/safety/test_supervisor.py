@@ -11,9 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bcamp import behaviors, robots
-from bcamp.behaviors import HELD
+from bcamp.behaviors import HELD, Needs
+from bcamp.behaviors.behavior import MirrorImage
 from bcamp.errors import UserError
 from bcamp.motor_loop.process import describe_load
+from bcamp.safety import locks
 from bcamp.safety.legs import LegModel
 from bcamp.safety.limiter import Limiter, implied_torques
 from bcamp.safety.limits import SETTLE_S, Limits, MotorLimits, read_limits
@@ -24,6 +26,8 @@ from bcamp.safety.supervisor import Supervisor
 from bcamp.wire import codec
 from bcamp.wire.protocols import protocol_of
 
+from .skills import FLIP, LEAN, NOD, ROLL
+
 A1 = robots.load()
 GAIN_STEPS, DEFAULTS = protocol_of(A1).gain_steps, MotorLimits.of(A1, Limits())
 WALK, BIPED, RECOVER, OWN = 0, 2, 3, 16
@@ -31,6 +35,15 @@ BEHAVIORS = {
     each.id: each for each in (behaviors.read(name, A1).behavior() for name in ("walk", "biped", "recover"))
 }
 BEHAVIORS[OWN] = BEHAVIORS[WALK].model_copy(update={"id": OWN, "name": "own", "tilt_limit": 0.7})
+VAULT = NOD.model_copy(
+    update={
+        "name": "vault",
+        "id": 40,
+        "needs": Needs(power=1200),
+        "mirror": MirrorImage(name="vault_left", id=41),
+    }
+)
+BEHAVIORS |= {each.id: each for each in (FLIP, ROLL, NOD, LEAN, VAULT, VAULT.mirrored())}
 POSE = A1.stand_pose.tolist()
 LEVEL = RobotState((1, 0, 0, 0), (0, 0, 0), (0, 0, 9.81), POSE, ZEROS)
 HOLD = Targets(0, POSE, [40.0] * 12, [1.0] * 12, WALK)
@@ -43,8 +56,10 @@ def new_limiter(**options):
 class Bench:
     """Its motors report the torque that they were told to give, and its robot is never taken for lifted."""
 
-    def __init__(self, robot=A1, **limits):
-        self.supervisor = Supervisor(robot, Limits(lifted_s=1e9, **limits), GAIN_STEPS)
+    def __init__(self, robot=A1, unlock=(), simulated=False, **limits):
+        self.supervisor = Supervisor(
+            robot, Limits(lifted_s=1e9, **limits), GAIN_STEPS, simulated, unlock=unlock
+        )
         self.supervisor.configure(PolicySummary(A1, 0.03, BEHAVIORS))
         self.now, self.ticks, self.tick_step = 0.0, 0, 2
         self.state, self.targets, self.command, self.samples = LEVEL, HOLD, DAMPING, []
@@ -280,6 +295,86 @@ def test_the_makers_power_guard_binds_a_real_robot_unless_its_owner_lifts_it():
         bench = Bench(**limits)
         bench.run(0.1)
         assert (bench.samples[-1].torque_limit, bench.samples[-1].power_limit) == (33.5, allowed)
+
+
+@pytest.mark.parametrize(
+    ("options", "locked"),
+    [
+        ({}, ["flip", "roll", "vault", "vault_left"]),
+        ({"peak_power": 3000}, ["flip", "roll", "vault", "vault_left"]),
+        ({"unlock": ["flip", "nod"]}, ["roll", "vault", "vault_left"]),
+        ({"unlock": ["vault"]}, ["flip", "roll"]),
+        ({"unlock": ["vault_left"]}, ["flip", "roll"]),
+        ({"simulated": True}, []),
+    ],
+)
+def test_what_turns_the_robot_over_or_passes_the_guard_is_locked_until_it_is_named(options, locked):
+    bench = Bench(**options)
+    bench.run(0.01)
+    assert [BEHAVIORS[each].name for each in bench.samples[-1].locked] == locked
+
+
+@pytest.mark.parametrize("text", ["flip,vault", " Flip, vault, ", "flip vault", "['flip', \"vault\"]"])
+def test_the_names_to_unlock_as_people_type_them(text):
+    assert locks.parse_names(text) == ("flip", "vault")
+
+
+def test_an_unknown_name_to_unlock_forbids_arming():
+    bench = Bench(unlock=["filp"])
+    bench.run(0.25)
+    assert bench.ask(Request.STAND_UP).reason == "unlock: unknown behavior 'filp'; did you mean 'flip'?"
+
+
+@pytest.mark.parametrize(
+    ("named", "reason"),
+    [
+        ({"behavior": FLIP.id, "under_way": WALK}, "launch with unlock:=flip"),
+        (
+            {"under_way": VAULT.mirror.id},
+            "1200 W pass the maker's guard of 1000 W; to allow it, launch with unlock:=vault",
+        ),
+        ({"behavior": NOD.id}, "do not report its progress"),
+    ],
+)
+def test_the_bridge_enforces_the_locks_on_any_controller(named, reason):
+    bench = Bench().armed()
+    bench.targets = replace(HOLD, **named)
+    assert bench.run(0.032) is Mode.DAMPING and bench.supervisor.fault.endswith(reason)
+
+
+def test_an_unlocked_skill_gets_more_power_for_only_as_long_as_it_is_under_way():
+    bench = Bench(unlock=["flip"]).armed()
+    assert (bench.samples[-1].power_limit, bench.samples[-1].unlocked_power_limit) == (1000, 3000)
+    limiter, angles, speeds = bench.supervisor.limiter, [0, 0.8, -2.5] * 4, [0, 0, 15] * 4
+    push = limiter.within_range([0, 0.8, -1.0] * 4, HOLD.kp, HOLD.kd)
+    for under_way, watts in ((WALK, 900), (FLIP.id, 4 * 33.5 * 15), (NOD.id, 900)):
+        bench.targets = replace(HOLD, behavior=FLIP.id, under_way=under_way)
+        bench.run(0.032)
+        torques = implied_torques(limiter.limit(push, angles, speeds, bench.now), angles, speeds)
+        assert np.dot(torques, speeds) == pytest.approx(watts)
+
+
+@pytest.mark.parametrize(("limits", "watts"), [({"peak_power": 1500}, 1500), ({"sustained_power": 400}, 400)])
+def test_a_limit_that_the_owner_has_set_binds_an_unlocked_skill_too(limits, watts):
+    assert MotorLimits.of(A1, Limits(**limits)).unlocked_power == watts
+
+
+def test_no_skill_may_begin_on_motors_that_are_near_their_limit():
+    bench = Bench().armed()
+    assert not bench.samples[-1].unfit_for_skills
+    bench.state = LEVEL._replace(temperature=(51,) * 12)
+    assert bench.run(0.04) is Mode.POLICY and "is hot (51 C)" in bench.samples[-1].unfit_for_skills
+    bench.state, bench.supervisor.limiter.loads = LEVEL, [0.9] * 12
+    assert bench.run(0.06) is Mode.POLICY and "let them cool" in bench.samples[-1].unfit_for_skills
+
+
+def test_a_halt_waits_for_the_end_of_a_long_skill():
+    bench = Bench().armed()
+    bench.targets = replace(HOLD, behavior=LEAN.id, under_way=LEAN.id)
+    bench.run(0.032)
+    bench.ask(Request.LIE_DOWN)
+    bench.targets = HOLD
+    assert bench.run(0.9 + 4.5 + 0.9 + 1) is Mode.POLICY
 
 
 def test_a_silent_policy_node_is_reported_with_the_computers_load():
