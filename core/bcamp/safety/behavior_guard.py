@@ -76,8 +76,9 @@ class BehaviorGuard:
         if now > self._up_by:
             return Fault(Cause.NOT_UP, f"did not get up within {self._limits.recover_s:g} s")
         possible = [behavior for behavior, _ in self._possible.values()]
-        on_four_feet = self._coming_down and self._could_walk(down_trunk)
-        if not on_four_feet and all(self._has_left(behavior, down_trunk) for behavior in possible):
+        # A robot that has dropped out of a hold can still end on four feet, if its policy goes on.
+        may_catch_itself = bool(self._under_way and possible[-1].hold) and self._could_walk(down_trunk)
+        if not may_catch_itself and all(self._has_left(behavior, down_trunk) for behavior in possible):
             return self._tipped(possible[-1])
         if not self._under_way:
             return None
@@ -85,7 +86,7 @@ class BehaviorGuard:
         behavior, progress = self._under_way
         allowed = envelope.at(self._robot, behavior, *(self._clock.span(now) if self._clock else (progress,)))
         self.may_lie = allowed.may_lie
-        if on_four_feet:
+        if may_catch_itself and self._coming_down:
             least_height = min(allowed.least_height, envelope.LEAST_HEIGHT * self._robot.stand_height)
             allowed = Envelope([down_trunk], least_height)
         margin = min(self._margin(behavior), envelope.lasting_margin(behavior))

@@ -223,16 +223,22 @@ def test_falling_sideways_from_two_legs_damps_before_the_ground(rig):
     assert rig.truth.position[2] > 0.3
 
 
-def test_a_collapsed_hold_ends_and_says_so(new_rig):
-    rig = new_rig("biped").take_over()
-    rig.pilot.select("biped")
-    rig.run(1.3)
-    rig.sim.engine.hold([*rig.truth.position[:2], 0.16], (math.cos(0.23), 0, -math.sin(0.23), 0))  # seated
-    rig.run(0.25)
-    rig.sim.engine.release()
+@pytest.mark.parametrize("behavior", ["biped"])
+def test_a_collapsed_hold_ends_and_says_so(rig):
+    rig.sim.engine.hold([*rig.truth.position[:2], 0.0], (1, 0, 0, 0))
     rig.until(lambda: rig.supervisor.fault, 1.5)
+    rig.sim.engine.release()
     rig.until(lambda: rig.mode is Mode.DAMPING, SHUTDOWN_S)
     assert rig.supervisor.fault.startswith("biped failed") and rig.sim.damping
+
+
+@pytest.mark.parametrize("behavior", ["biped"])
+def test_a_hold_that_is_pushed_onto_four_feet_ends_standing(rig, behavior):
+    rig.sim.engine.hold([*rig.truth.position[:2], 0.3], (1, 0, 0, 0))
+    rig.until(lambda: rig.pilot.notice == "biped cancelled: the robot has lost its pose", 1)
+    rig.run(0.3)
+    rig.sim.engine.release()
+    halts(rig, behavior)
 
 
 @pytest.mark.parametrize("offsets", [(-15, -15, -15, -15), (-900, 900, 0, 0)])

@@ -133,7 +133,7 @@ def test_a_pause_of_the_controller_is_ridden_out(skill):
 def test_a_hold_that_is_given_up_may_be_on_four_feet_at_once(hold):
     upright = waypoint(HELD, hold.hold.pitch).down, 0.49
     watch, way_in = Watch(), np.linspace(0, HELD, 31)[1:].tolist()
-    assert not watch.run(hold, way_in, lambda stage: (waypoint(0, stage * hold.hold.pitch).down, 0.49))
+    assert not watch.run(hold, way_in, lambda stage: (waypoint(0, stage * hold.hold.pitch).down, 0.4))
     assert not watch.run(hold, [HELD] * 5, lambda _: upright)
     assert not watch.run(hold, [HELD] * 30, lambda _: LEVEL, order=WALK)
     assert "has sunk" in watch.run(hold, [HELD] * 30, lambda _: ((0, 0, -1), 0.1), order=WALK).reason

@@ -404,9 +404,18 @@ def test_the_legs_give_the_height_and_the_force_that_the_kinematics_do():
         (HELD, 0.0, "biped failed"),
         (0.1, 1.38, "biped failed"),
         (HELD, 2.1, "tilted"),
-        (0.1, -0.7, "tilted"),
+        (0.1, -0.7, "biped failed"),
+        (0.1, -1.2, "tilted"),
     ],
-    ids=["rising", "upright", "fallen forward", "ahead of its clock", "over backwards", "nose down"],
+    ids=[
+        "rising",
+        "upright",
+        "fallen forward",
+        "ahead of its clock",
+        "over backwards",
+        "nose down",
+        "on its nose",
+    ],
 )
 def test_a_hold_is_kept_near_its_path_and_its_clock(progress, pitch, fault):
     bench = Bench().armed()
