@@ -38,13 +38,17 @@ _INT16_MIN, _INT16_MAX = (
 )  # also for gains: whether the robot reads them as signed is not known
 _FLOAT32_MAX = 3.4e38
 
-# Each is the level flag and an unused header, then what is named, with `x` for bytes that are not used.
-# A motor's record holds its mode, position, velocity, torque, kp and kd.
-_COMMAND = struct.Struct("<B9x" + "Bffhhh12x" * JOINTS + f"{UNUSED_SLOTS * 27 + 56}x")
-# The IMU; each motor's mode, angle, speed, torque and temperature; then the feet, the clock and the remote.
-_STATE = struct.Struct("<B9x10f13x" + "Bff2xh10xb8x" * JOINTS + f"{UNUSED_SLOTS * 32}x4h8xI40s4x")
+# The parts that the Go1's packets share, with `x` for bytes that are not used.
+MOTOR_COMMAND = "Bffhhh12x"  # mode, position, velocity, torque, kp and kd
+# The IMU, and then each motor's mode, angle, speed, torque and temperature
+SENSORS = "10f13x" + "Bff2xh10xb8x" * JOINTS + f"{UNUSED_SLOTS * 32}x"
+FEET_CLOCK_REMOTE = "4h8xI40s4x"
+
+# Each starts with the level flag and an unused header.
+_COMMAND = struct.Struct("<B9x" + MOTOR_COMMAND * JOINTS + f"{UNUSED_SLOTS * 27 + 56}x")
+_STATE = struct.Struct("<B9x" + SENSORS + FEET_CLOCK_REMOTE)
 _QUAT, _GYRO, _ACCEL, _MOTORS = slice(1, 5), slice(5, 8), slice(8, 11), slice(11, 71)
-_FOOT_FORCE, _TICK, _REMOTE = slice(71, 75), 75, 76
+_FOOT_FORCE, _TICK, _REMOTE = slice(-6, -2), -2, -1  # the Go1 has its battery before these
 _CRC_SIZE = 4
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -61,11 +65,45 @@ def checksum(body: bytes) -> bytes:
 
 
 def encode_command(command: MotorCommand) -> bytes:
-    """Gains and torques are held to what their fields can carry. A non-finite value is a ValueError."""
+    return sealed(_COMMAND.pack(LOW_LEVEL, *command_fields(command)))
+
+
+def decode_command(packet: bytes) -> MotorCommand | None:
+    """None for a packet that is damaged, or not a low-level command."""
+    if not intact(packet, COMMAND_SIZE) or packet[0] != LOW_LEVEL:
+        return None
+    return command_from(_COMMAND.unpack_from(packet)[1:])
+
+
+def encode_state(state: RobotState) -> bytes:
+    rest = *state.foot_force, state.tick, state.remote
+    return sealed(_STATE.pack(LOW_LEVEL, *sensor_fields(state), *rest))
+
+
+def decode_state(packet: bytes) -> RobotState | None:
+    """None for a damaged packet. Whether an intact one makes sense is the supervisor's question."""
+    if not intact(packet, STATE_SIZE):
+        return None
+    return state_from(_STATE.unpack_from(packet), TORQUE_SCALE)
+
+
+def sealed(body: bytes) -> bytes:
+    return body + checksum(body)
+
+
+def intact(packet: bytes, size: int) -> bool:
+    return len(packet) >= size and checksum(packet[: size - _CRC_SIZE]) == packet[size - _CRC_SIZE : size]
+
+
+def command_fields(command: MotorCommand) -> list[float]:
+    """Twelve of `MOTOR_COMMAND`.
+
+    Gains and torques are held to what their fields can carry. A non-finite value is a ValueError.
+    """
     position, kp, kd, velocity, torque, mode = command
     if not sum(map(abs, (*position, *kp, *kd, *velocity, *torque))) < _FLOAT32_MAX:
         raise ValueError("a motor command must be finite")
-    motors = _interleave(
+    return _interleave(
         mode,
         position,
         velocity,
@@ -73,37 +111,23 @@ def encode_command(command: MotorCommand) -> bytes:
         _fixed_point(kp, KP_SCALE, 0),
         _fixed_point(kd, KD_SCALE, 0),
     )
-    body = _COMMAND.pack(LOW_LEVEL, *motors)
-    return body + checksum(body)
 
 
-def decode_command(packet: bytes) -> MotorCommand | None:
-    """None for a packet that is damaged, or not a low-level command."""
-    if not _intact(packet, COMMAND_SIZE) or packet[0] != LOW_LEVEL:
-        return None
-    _, *motors = _COMMAND.unpack_from(packet)
-    mode, position, velocity, torque, kp, kd = _columns(tuple(motors))
+def command_from(motors: tuple) -> MotorCommand:
+    mode, position, velocity, torque, kp, kd = _columns(motors)
     gains = _scaled(kp, KP_SCALE), _scaled(kd, KD_SCALE)
     return MotorCommand(position, *gains, velocity, _scaled(torque, TORQUE_SCALE), mode)
 
 
-def encode_state(state: RobotState) -> bytes:
+def sensor_fields(state: RobotState) -> tuple[float, ...]:
+    """Those of `SENSORS`."""
     torque = _fixed_point(state.torque, TORQUE_SCALE, _INT16_MIN)
     motors = _interleave(state.motor_mode, state.joint_pos, state.joint_vel, torque, state.temperature)
-    imu = *state.quat_wxyz, *state.gyro, *state.accel
-    body = _STATE.pack(LOW_LEVEL, *imu, *motors, *state.foot_force, state.tick, state.remote)
-    return body + checksum(body)
+    return *state.quat_wxyz, *state.gyro, *state.accel, *motors
 
 
-def decode_state(packet: bytes) -> RobotState | None:
-    """None for a damaged packet. Whether an intact one makes sense is the supervisor's question."""
-    if not _intact(packet, STATE_SIZE):
-        return None
-    return state_from(_STATE.unpack_from(packet), TORQUE_SCALE)
-
-
-def state_from(fields: tuple, torque_scale: int) -> RobotState:
-    """From the fields of a state packet, or of the library's struct, which has them in the same order."""
+def state_from(fields: tuple, torque_scale: int, battery: int | None = None) -> RobotState:
+    """From a header, `SENSORS` and `FEET_CLOCK_REMOTE`. The library's structs have the same order."""
     mode, joint_pos, joint_vel, torque, temperature = _columns(fields[_MOTORS])
     remote_bytes = fields[_REMOTE]
     return RobotState(
@@ -120,6 +144,7 @@ def state_from(fields: tuple, torque_scale: int) -> RobotState:
         remote=remote_bytes,
         stop_pressed=remote.stop_pressed(remote_bytes),
         sticks_centred=remote.sticks_centred(remote_bytes),
+        battery=battery,
     )
 
 
@@ -134,10 +159,6 @@ def _interleave(*columns: Floats) -> list[float]:
 def _columns(motors: tuple) -> list[tuple]:
     width = len(motors) // JOINTS
     return [motors[place::width] for place in range(width)]
-
-
-def _intact(packet: bytes, size: int) -> bool:
-    return len(packet) >= size and checksum(packet[: size - _CRC_SIZE]) == packet[size - _CRC_SIZE : size]
 
 
 def _fixed_point(values: Floats, scale: int, lowest: int) -> list[int]:

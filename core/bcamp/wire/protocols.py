@@ -7,7 +7,8 @@ from bcamp.errors import UserError
 from bcamp.robots import Robot
 from bcamp.safety.state import GainSteps, MotorCommand, RobotState
 from bcamp.schema import unknown
-from bcamp.wire import codec
+from bcamp.wire import codec, go1
+from bcamp.wire.go1_sdk import Go1SdkTransport
 from bcamp.wire.sdk import SdkTransport
 from bcamp.wire.transport import Link, Transport, UdpTransport
 
@@ -27,7 +28,17 @@ class Protocol:
 def _open_a1(link: Link) -> Transport:
     if link.sdk_library:
         return SdkTransport(link)
+    if link.sdk:
+        raise UserError("Unitree's library for the A1 is no Python package; give the path of its .so file")
     return UdpTransport(link, codec.encode_command, codec.decode_state)
+
+
+def _open_go1(link: Link) -> Transport:
+    if link.sdk_library:
+        raise UserError("Unitree's library for the Go1 is the package unitree-legged-sdk; give no path")
+    if link.sdk:
+        return Go1SdkTransport(link)
+    return UdpTransport(link, go1.encode_command, go1.decode_state)
 
 
 PROTOCOLS = {
@@ -38,7 +49,15 @@ PROTOCOLS = {
         decode_command=codec.decode_command,
         encode_state=codec.encode_state,
         decode_state=codec.decode_state,
-    )
+    ),
+    "go1": Protocol(
+        open=_open_go1,
+        gain_steps=GainSteps(kp=1 / codec.KP_SCALE, kd=1 / codec.KD_SCALE),
+        encode_command=go1.encode_command,
+        decode_command=go1.decode_command,
+        encode_state=go1.encode_state,
+        decode_state=go1.decode_state,
+    ),
 }
 
 

@@ -4,10 +4,12 @@ Only the constructor that takes an address is used; the others address the robot
 class is left alone, because its guards end the process without a last packet.
 """
 
+import contextlib
 import ctypes
 import os
 import socket
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ _PREFIX = "_ZN18UNITREE_LEGGED_SDK3UDP"
 # UDP(local port, address, port, send length, receive length), and v3.3's with a time-out after them
 _CONSTRUCTORS = {"C1EtPKctii": (), "C1EtPKctiii": (-1,)}
 _OBJECT_SIZE = 1024  # several times sizeof(UDP)
+_STDOUT = 1
 
 # The packed structs of comm.h, which hold floats where the wire has 16-bit integers
 _LOW_CMD = struct.Struct("<B9x" + "B5f12x" * 12 + f"{8 * 33 + 60}x")
@@ -43,26 +46,15 @@ class SdkTransport(Transport):
         self._low_state = ctypes.create_string_buffer(_LOW_STATE.size)
         self._address = ctypes.create_string_buffer(link.address.encode())
 
-        # A link that cannot be opened makes the library end the process, so try it first.
-        with connect(link) as trial:
-            local_port, descriptor = trial.getsockname()[1], trial.fileno()
-        sizes = codec.COMMAND_SIZE, codec.STATE_SIZE
-        library[_PREFIX + ending](
-            self._udp, local_port, self._address, link.port, *sizes, *_CONSTRUCTORS[ending]
-        )
-        # Its socket took the lowest free descriptor, which the trial has just given back.
+        construct, sizes = library[_PREFIX + ending], (codec.COMMAND_SIZE, codec.STATE_SIZE)
+        with library_socket(link) as (local_port, descriptor):
+            construct(self._udp, local_port, self._address, link.port, *sizes, *_CONSTRUCTORS[ending])
         self.socket = socket.socket(fileno=os.dup(descriptor))
-        if self.socket.getpeername() != (link.address, link.port):
-            raise UserError(f"{link.sdk_library}: did not connect to {link.address}; use the udp transport")
         self._command: MotorCommand | None = None
 
     def send(self, command: MotorCommand) -> None:
         if command is not self._command:
-            # The library wraps what does not fit a field, so it gets values that are known to fit.
-            fitting = codec.decode_command(codec.encode_command(command))
-            assert fitting
-            position, kp, kd, velocity, torque, mode = fitting
-            motors = zip(mode, position, velocity, torque, kp, kd, strict=True)
+            motors = motor_records(command)
             low_cmd = _LOW_CMD.pack(codec.LOW_LEVEL, *(value for motor in motors for value in motor))
             self._set_send(self._udp, ctypes.create_string_buffer(low_cmd))
             self._command = command
@@ -77,7 +69,44 @@ class SdkTransport(Transport):
 
     def close(self) -> None:
         super().close()
-        self._destroy(self._udp)
+        with silenced():
+            self._destroy(self._udp)
+
+
+def motor_records(command: MotorCommand) -> Iterator[tuple]:
+    """Each motor's mode, position, velocity, torque, kp and kd.
+
+    The libraries wrap what does not fit a field, so these are held to their fields first.
+    """
+    position, kp, kd, velocity, torque, mode = codec.command_from(tuple(codec.command_fields(command)))
+    return zip(mode, position, velocity, torque, kp, kd, strict=True)
+
+
+@contextlib.contextmanager
+def library_socket(link: Link) -> Iterator[tuple[int, int]]:
+    """The local port for a library's constructor, and the descriptor that its socket will have.
+
+    A link that cannot be opened makes a library end the process, so it is tried first. The library's socket
+    then takes the lowest free descriptor, which the trial has just given back.
+    """
+    with silenced():
+        with connect(link) as trial:
+            local_port, descriptor = trial.getsockname()[1], trial.fileno()
+        yield local_port, descriptor
+    with socket.socket(fileno=os.dup(descriptor)) as opened:
+        if opened.getpeername() != (link.address, link.port):
+            raise UserError(f"Unitree's library did not connect to {link.address}; use the udp transport")
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """The libraries announce themselves on standard output, where they would spoil a command's JSON."""
+    with open(os.dup(_STDOUT), "wb") as saved, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), _STDOUT)
+        try:
+            yield
+        finally:
+            os.dup2(saved.fileno(), _STDOUT)
 
 
 def _load(path: Path) -> Any:

@@ -25,7 +25,8 @@ class Link:
     address: str
     port: int
     local_port: int = 0  # 0 for any free one
-    sdk_library: str | None = None  # the path of Unitree's library; None for our own codec
+    sdk_library: str | None = None  # the path of Unitree's library for an A1; None for our own codec
+    sdk: bool = False  # through Unitree's library for a Go1, which is a Python package
 
     @property
     def loopback(self) -> bool:

@@ -64,7 +64,7 @@ def test_states_match_the_library(case):
     imu = [tuple(expected["imu"][name]) for name in ("quaternion", "gyroscope", "accelerometer")]
     motors = columns(expected["motorState"], "q", "dq", "tauEst", "mode", "temperature")
     rest = tuple(expected["footForce"]), expected["tick"], bytes(expected["wirelessRemote"])
-    assert state[:-2] == (*imu, *motors, *rest)
+    assert state[:11] == (*imu, *motors, *rest) and state.battery is None
     assert codec.decode_state(codec.encode_state(state)) == state
 
 

@@ -1,4 +1,4 @@
-"""Both transports against the simulated A1, which these tests step themselves."""
+"""Both transports against the simulated A1 and Go1, which these tests step themselves."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from bcamp.errors import UserError
 from bcamp.sim.server import Server
 from bcamp.sim.simulated_robot import SimulatedRobot
 from bcamp.simulated.client import HOST, Faults
-from bcamp.wire import codec
+from bcamp.wire import codec, go1_sdk
 from bcamp.wire.codec import DAMPING, MotorCommand
 from bcamp.wire.protocols import protocol_of
 from bcamp.wire.remote import decode_remote, encode_remote
@@ -24,23 +24,40 @@ open_transport = protocol_of(A1).open
 STAND = MotorCommand(A1.stand_pose.tolist(), [60.0] * 12, [2.0] * 12)
 
 
-@pytest.fixture(params=["udp", "sdk"])
-def library(request):
-    if request.param == "udp":
-        return None
-    return os.environ.get("BCAMP_SDK_LIBRARY") or pytest.skip("BCAMP_SDK_LIBRARY names no Unitree library")
+@pytest.fixture(params=["a1", "go1"])
+def robot(request):
+    return robots.load(request.param)
 
 
 @pytest.fixture
-def server():
-    server = Server(SimulatedRobot(A1), 0)
+def protocol(robot):
+    return protocol_of(robot)
+
+
+@pytest.fixture(params=["udp", "sdk"])
+def library(request, robot):
+    """The fields of a `Link` that choose the transport."""
+    if request.param == "udp":
+        return {}
+    if robot is A1:
+        path = os.environ.get("BCAMP_SDK_LIBRARY") or pytest.skip(
+            "BCAMP_SDK_LIBRARY names no Unitree library"
+        )
+        return {"sdk_library": path}
+    pytest.importorskip(go1_sdk.MODULE)
+    return {"sdk": True}
+
+
+@pytest.fixture
+def server(robot):
+    server = Server(SimulatedRobot(robot), 0)
     with server.socket:
         yield server
 
 
 @pytest.fixture
-def transport(library, server):
-    with contextlib.closing(open_transport(Link(HOST, server.port, 0, library))) as transport:
+def transport(protocol, library, server):
+    with contextlib.closing(protocol.open(Link(HOST, server.port, **library))) as transport:
         yield transport
 
 
@@ -61,28 +78,32 @@ def test_the_robot_stands_and_holds_its_last_command(transport, server):
     assert exchange(transport, server, DAMPING)[0].joint_pos[2] < -2.6
     ticks = [exchange(transport, server, STAND)[0].tick for _ in range(3)]
     assert ticks == [4, 6, 8]
-    for _ in range(700):
+    for _ in range(500):
         server.sim.step()
     assert server.sim.truth().position[2] > 0.25
     assert 20 < server.sim.truth().work < 150  # lifting the robot alone takes 20 J
 
 
-def test_the_bytes_sent_are_the_codecs_and_nothing_wraps(transport, server):
+def test_the_bytes_sent_are_the_codecs_and_nothing_wraps(protocol, transport, server):
     command = MotorCommand([0.1] * 12, [2048, -1] * 6, [0.6] * 12, [-2.0] * 12, [130, -0.7] * 6)
     transport.send(command)
     arrival(server.socket)
-    assert server.socket.recv(4096) == codec.encode_command(command)
+    assert server.socket.recv(4096) == protocol.encode_command(command)
 
 
-def test_every_field_of_a_state_arrives(transport, server):
+def test_every_field_of_a_state_arrives(robot, protocol, transport, server):
     server.sim.faults = Faults(remote=encode_remote("A", lx=0.5).hex(), hot_motor=3, dead_motor=7)
     for _ in range(50):
         (packet,) = server.sim.step()
     server.socket.sendto(packet, transport.socket.getsockname())
     arrival(transport.socket)
     (state,) = transport.receive()
-    assert state == codec.decode_state(packet)
-    assert (state.temperature[3], state.motor_mode[7]) == (57, codec.OVERHEATED)
+    assert state == protocol.decode_state(packet)
+    assert (state.temperature[3], state.motor_mode[7]) == (
+        robot.datasheet.heat.shutdown_c - 3,
+        codec.OVERHEATED,
+    )
+    assert state.battery == (None if robot is A1 else server.sim.faults.battery)
 
 
 def test_damaged_and_foreign_packets_are_dropped(transport, server):
@@ -105,9 +126,27 @@ def test_a_robot_that_is_not_there_is_only_silence(transport, server):
         assert transport.receive() == []
 
 
-def test_a_port_in_use_is_one_clear_error(library, server):
+def test_a_port_in_use_is_one_clear_error(protocol, library, server):
     with pytest.raises(UserError, match=f"port {server.port} is in use"):
-        open_transport(Link(HOST, 9, server.port, library))
+        protocol.open(Link(HOST, 9, server.port, **library))
+
+
+def test_opening_and_closing_print_nothing(protocol, library, server, capfd):
+    protocol.open(Link(HOST, server.port, **library)).close()
+    assert capfd.readouterr().out == ""
+
+
+def test_the_watchdog_can_still_send_once_a_failed_process_has_dropped_its_transport(
+    protocol, library, server
+):
+    transport = protocol.open(Link(HOST, server.port, **library))
+    with transport.socket.dup() as watchdogs:
+        transport.socket.close()
+        del transport
+        watchdogs.send(protocol.encode_command(DAMPING))
+    arrival(server.socket)
+    server.step()
+    assert server.sim.commands == 1
 
 
 @pytest.mark.parametrize(
@@ -117,6 +156,7 @@ def test_a_port_in_use_is_one_clear_error(library, server):
         (Link(HOST, 70000), "ports go from"),
         (Link(HOST, 9, 0, "missing.so"), "no such file"),
         (Link(HOST, 9, 0, __file__), "cannot be loaded"),
+        (Link(HOST, 9, sdk=True), "give the path"),
     ],
 )
 def test_bad_links(link, message):
@@ -131,6 +171,7 @@ def test_another_library_is_refused():
         open_transport(Link(HOST, 9, 0, some_library.__file__))
 
 
+@pytest.mark.parametrize("robot", ["a1"], indirect=True)
 def test_the_simulation_survives_bad_queries(server):
     with socket.socket(type=socket.SOCK_DGRAM) as client:
         for query in (b"{", b'{"inject": {"los": 1}}', b'{"spin": [NaN, 0, 0]}', b'{"a":' + b"[" * 4000):
