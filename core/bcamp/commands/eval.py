@@ -6,6 +6,7 @@ docs/evaluation.md gives the methods.
 
     bcamp eval
     bcamp eval mine.onnx theirs.onnx --suite full --only kerb,kicks --engine pybullet
+    bcamp eval mine.onnx --suite full --behavior backflip --trials 300
     bcamp eval --scene course
 """
 
@@ -22,7 +23,7 @@ from bcamp.evaluation.attempt import Setup
 from bcamp.evaluation.suites import SUITES
 from bcamp.motion import SHIPPED_LIBRARY, load_library
 from bcamp.policy import Policy
-from bcamp.runtime.policy_info import SHIPPED_POLICY
+from bcamp.runtime.policy_info import shipped_policy
 from bcamp.schema import read_yaml, unknown, validate
 from bcamp.sim import Conditions, scenes
 
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scenes.add_scene_option(parser, "in place of a suite, go through this scene")
     add("--engine", choices=["mujoco", "pybullet"], default="mujoco")
     add("--only", nargs="+", metavar="NAME", help="some of the trials; --list names them")
+    add("--behavior", nargs="+", metavar="NAME", help="only the trials of these, and of their mirror images")
     add("--list", action="store_true", help="name the suite's trials for these policies, and run none")
     add("--trials", type=int, help="attempts for each success rate (default: until its verdict is clear)")
     robots.add_model_option(parser, "the policy's")
@@ -54,11 +56,12 @@ def run(args: argparse.Namespace) -> int:
     if not (args.trials is None or 1 <= args.trials <= MAX_TRIALS) or jobs < 1 or args.seed < 0:
         raise UserError(f"--trials must be 1 to {MAX_TRIALS}, --jobs at least 1 and --seed at least 0")
     if args.scene is not None:
-        if args.suite:
-            raise UserError("--scene takes the place of a suite; leave --suite out")
+        if args.suite or args.behavior:
+            raise UserError("--scene takes the place of a suite; leave --suite and --behavior out")
         scenes.load(args.scene)  # a bad one is told here, not in each worker
     args.suite = args.suite or ("scene" if args.scene else "quick")
-    paths, robot = args.policies or [SHIPPED_POLICY], robots.chosen_model(args)
+    robot = robots.chosen_model(args)
+    paths = args.policies or [shipped_policy(robot)]
     policies = [Policy(path, robot) for path in paths]
     names = _chosen_trials(args, policies)
     if args.list:
@@ -80,11 +83,31 @@ def run(args: argparse.Namespace) -> int:
     return int(args.check and not all(policy["passed"] for policy in report["policies"]))
 
 
+def split_names(words: list[str] | None) -> list[str]:
+    """Commas and spaces both separate them."""
+    names = list(dict.fromkeys(" ".join(words or ()).replace(",", " ").split()))
+    if words and not names:
+        raise UserError(f"{' '.join(words)!r} holds no name")
+    return names
+
+
 def _chosen_trials(args: argparse.Namespace, policies: list[Policy]) -> list[str]:
+    """Those that --only names, and those of the behaviors that --behavior names."""
+    names, behaviors = split_names(args.only), split_names(args.behavior)
     known = runner.trial_names(policies, args.suite)
-    names = list(dict.fromkeys(" ".join(args.only or known).replace(",", " ").split()))
     for name in names:
         if name not in known:
-            in_full = not args.scene and name in runner.trial_names(policies, "full")
-            raise UserError(f"{name} needs --suite full" if in_full else unknown("trial", name, known))
-    return names
+            raise UserError(_no_such_trial(name, known, args, policies))
+    if not behaviors:
+        return names or known
+    for behavior in behaviors:
+        if not runner.trial_names(policies, args.suite, [behavior]):
+            raise UserError(f"{behavior} needs --suite full")
+    return list(dict.fromkeys([*names, *runner.trial_names(policies, args.suite, behaviors)]))
+
+
+def _no_such_trial(name: str, known: list[str], args: argparse.Namespace, policies: list[Policy]) -> str:
+    if args.scene or name not in runner.trial_names(policies, "full"):
+        return unknown("trial", name, known)
+    is_behavior = any(policy.has(name) for policy in policies)
+    return f"{name} needs --suite full" + f"; for all of its trials, give --behavior {name}" * is_behavior

@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from bcamp.behaviors import Behavior
 from bcamp.behaviors.behavior import HEIGHT
+from bcamp.errors import UserError
 from bcamp.evaluation.attempt import Attempt, Setup
 from bcamp.evaluation.figures import Figure, Result
-from bcamp.evaluation.suites import SUITES, Entry
+from bcamp.evaluation.suites import SUITES, Entry, Suite
 from bcamp.evaluation.targets import Target, meets
 from bcamp.evaluation.trial import outcome
 from bcamp.policy import Policy
 from bcamp.robots import Robot
+from bcamp.schema import unknown
 
 FORMAT = 1
 ROUND = (
@@ -58,7 +61,8 @@ class _Tally:
 
     def judged(self) -> Iterator[tuple[Figure, Target | None]]:
         for figure in self.entry.trial.figures(self.results):
-            target = self.targets.get(figure.name)
+            name = self.entry.trial.held_to.get(figure.name, figure.name)
+            target = self.targets.get(name) if self.entry.judged else None
             yield figure, target and target.for_robot(self.robot, figure.unit)
 
     def report(self) -> dict[str, dict[str, Any]]:
@@ -80,12 +84,27 @@ class _Tally:
         )
 
 
-def trial_names(policies: Sequence[Policy], suite: str) -> list[str]:
-    """Those of these policies, and those that they lack a shipped behavior for."""
+def trial_names(policies: Sequence[Policy], suite: str, behaviors: Sequence[str] = ()) -> list[str]:
+    """Those of these policies, and those that they lack a shipped behavior for.
+
+    With `behaviors`, only those that try one of them or its mirror image.
+    """
     plans = [SUITES[suite].plan(policy.info.behaviors, policy.robot) for policy in policies]
-    return list(
-        dict.fromkeys(name for plan in [SUITES[suite].usual_plan(policies[0].robot), *plans] for name in plan)
-    )
+    if not behaviors:
+        return list(dict.fromkeys(name for plan in [SUITES[suite].usual_plan(), *plans] for name in plan))
+    chosen = {each.name for each in with_mirror_images(policies, behaviors)}
+    return list(dict.fromkeys(name for plan in plans for name, entry in plan.items() if entry.about & chosen))
+
+
+def with_mirror_images(policies: Sequence[Policy], names: Sequence[str]) -> list[Behavior]:
+    """The behaviors that a user has named."""
+    offered = [behavior for policy in policies for behavior in policy.info.behaviors]
+    known = list(dict.fromkeys(behavior.name.lower() for behavior in offered))
+    wanted = [name.lower() for name in names]
+    for name in wanted:
+        if name not in known:
+            raise UserError(unknown("behavior", name, known))
+    return [each for each in offered if each.name.lower() in wanted or each.mirror_of in wanted]
 
 
 def evaluate(
@@ -104,16 +123,17 @@ def evaluate(
     _load.cache_clear()  # a file may have changed since an earlier evaluation in this process
     suite = SUITES[suite_name]
     loaded = [_load(path, setup.robot, suite_name) for path in paths]
-    names = names or trial_names([policy for policy, _ in loaded], suite_name)
+    if names is None:
+        names = trial_names([policy for policy, _ in loaded], suite_name)
 
     def tally(policy: Policy, name: str, entry: Entry) -> _Tally:
-        cases = entry.trial.cases(attempts or entry.trial.attempts or suite.attempts)
+        cases = entry.trial.cases(_attempts(entry, suite, attempts))
         queue = [
             Job(policy.path, setup, suite_name, name, case, (seed, zlib.crc32(name.encode()), index))
             for index, case in enumerate(cases)
         ]
-        targets = suite.targets_for(policy.info.behaviors, setup.engine)
-        return _Tally(entry, policy.robot, targets, queue, entry.trial.may_stop_early and attempts is None)
+        stop_early = entry.trial.may_stop_early and attempts is None
+        return _Tally(entry, policy.robot, suite.targets[setup.engine], queue, stop_early)
 
     tallies = [[tally(policy, name, plan[name]) for name in names if name in plan] for policy, plan in loaded]
     _run_in_rounds([each for of_policy in tallies for each in of_policy], jobs)
@@ -141,6 +161,12 @@ def evaluate(
         "conditions": setup.conditions.model_dump(),
         "policies": reports,
     }
+
+
+def _attempts(entry: Entry, suite: Suite, asked: int | None) -> int:
+    """A trial that has no target to reach never gets more than its own number."""
+    usual = entry.trial.attempts or suite.attempts
+    return usual if asked is None else asked if entry.judged else min(asked, usual)
 
 
 def _run_in_rounds(tallies: list[_Tally], jobs: int) -> None:

@@ -52,11 +52,15 @@ QUICK = {
     "top_speed": at_least(3.0),
     "apex_error": at_most(0.05),
     "flight_time": at_least(0.2),
+    "gait": at_least(0.9),
+    "move": at_least(0.9),
     "stand": at_least(0.9),
     "changes": at_least(0.9),
 }
 
 _RATES = {
+    "gait": 0.98,
+    "move": 0.98,
     "landed": 0.99,
     "step": 0.90,
     "stand": 0.98,
@@ -64,6 +68,7 @@ _RATES = {
     "walk": 0.90,
     "shove": 0.98,
     EACH_CHANGE: 0.99,
+    "other_changes": 0.98,
     "get_up": 0.95,
     "bumps": 0.98,
     "slopes": 0.98,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bcamp import kinematics, metrics
 from bcamp.behaviors.behavior import FORWARD
@@ -105,6 +106,17 @@ class Trace(States):
     @property
     def travel(self) -> float:
         return self.distance_from(self.position[0])
+
+    @property
+    def power(self) -> np.ndarray:
+        """The sum of |torque x speed| over the joints, which is what the maker's guard watches."""
+        return np.abs(self.torque * self.joint_vel).sum(1)
+
+    @property
+    def held_power(self) -> float:
+        """The highest power that lasts for as long as that guard takes to trip."""
+        steps = max(round(self.robot.datasheet.power.guard_s / engine.DT), 1)
+        return float(sliding_window_view(self.power, steps).min(1).max())
 
     @cached_property
     def jumps(self) -> list[metrics.Jump]:

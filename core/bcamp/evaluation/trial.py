@@ -1,7 +1,7 @@
 """A trial is a list of cases, a way to attempt one, and the figures that sum up the attempts."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from bcamp.evaluation.attempt import Attempt
@@ -16,12 +16,14 @@ class Trial:
     figures: Callable[[list[Result]], Iterable[Figure]]
     may_stop_early: bool = False  # its cases are random draws, and its rates count them
     attempts: int | None = None  # for each rate by default, if that is not the suite's number
+    # the target's name, where it is not the figure's.
+    held_to: Mapping[str, str] = field(default_factory=dict)
 
 
-def outcome(attempt: Callable[..., Result], *arguments: Any) -> Result:
-    """The attempt's result, or the cause of its failure."""
+def outcome(attempt: Callable[..., Result | None], *arguments: Any) -> Result:
+    """The attempt's result, or the cause of its failure. A mere check has an empty result."""
     try:
-        return attempt(*arguments)
+        return attempt(*arguments) or {}
     except Failure as failure:
         return {"failure": str(failure)}
 

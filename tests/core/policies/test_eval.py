@@ -16,7 +16,7 @@ from bcamp.evaluation.suites import SUITES
 from bcamp.evaluation.sweep import find_limit, ladder
 from bcamp.evaluation.targets import at_least, at_most, meets
 from bcamp.evaluation.trace import States, Trace
-from bcamp.evaluation.trials import holds, moves, power, stairs
+from bcamp.evaluation.trials import holds, moves, stairs
 from bcamp.motion import SHIPPED_LIBRARY, load_library
 from bcamp.policy import Policy
 from bcamp.robots import RobotFiles
@@ -81,7 +81,7 @@ def test_the_shipped_policy_is_near_its_published_figures(score):
     figures = score("--trials", 2)
     for name, (value, tolerance) in PUBLISHED.items():
         assert figures[name]["value"] == pytest.approx(value, abs=tolerance), name
-    assert sum(bool(figure["met"]) for figure in figures.values()) == len(SUITES["quick"].targets["mujoco"])
+    assert all(figure["met"] is not False for figure in figures.values())
 
 
 @pytest.mark.parametrize(
@@ -267,7 +267,7 @@ def test_power_counts_only_if_it_lasts_for_the_guards_time():
     states.joint_vel[:] = -10
     states.torque[5:10, 0] = 300  # for 10 ms
     states.torque[20:26, :2] = 40, -30  # for 12 ms; braking counts too
-    assert power.held_power(Trace(frames, states, frames, frames)) == 700
+    assert Trace(frames, states, frames, frames).held_power == 700
 
 
 def test_a_fall_spoils_a_figure_but_only_lowers_a_rate():

@@ -55,7 +55,7 @@ def _walk_turn_and_stop(attempt: Attempt, conditions: dict[str, Any]) -> Result:
     episode.walk(attempt.random.uniform(1.5, 2), ahead)
     walk = episode.walk(1.5, ahead)
     check_pace(walk, ahead[FORWARD])
-    if max(map(metrics.rms, walk.torque.T)) > attempt.robot.datasheet.heat.sustained_torque:
+    if (list(map(metrics.rms, walk.torque.T)) > attempt.robot.sustained_torque).any():
         raise Failure("a motor would overheat")
     if episode.walk(1.5, turn).velocity[:, YAW_RATE].mean() < LEAST_PACE * turn[YAW_RATE]:
         raise Failure("did not turn")

@@ -13,7 +13,7 @@ from bcamp.evaluation.episode import Episode, Failure
 from bcamp.evaluation.figures import Figure, Result, measure, rate
 from bcamp.evaluation.sweep import ladder
 from bcamp.evaluation.trace import Trace, Z
-from bcamp.evaluation.trial import Trial
+from bcamp.evaluation.trial import Trial, outcome
 
 # Forward m/s, leftward m/s, yaw rad/s
 TRACKED = [
@@ -35,6 +35,9 @@ TROT: dict[Leg, float] = {
 RIGHT_LEGS, LEFT_LEGS = slice(0, None, 2), slice(1, None, 2)
 LEAST_PACE = 0.5  # share of the commanded speed, below which a robot is not doing as it was told
 STANDING_ROBOTS = 10
+SPEED_BANDS = 6  # into which a gait's range is cut, so that attempts cover it evenly
+SPEED_ERROR, PHASE_ERROR = 0.05, 0.1  # m/s and strides, of a further gait on any robot
+SLOWEST_STEPPING = 0.2  # m/s; at less, a gait may shuffle or stand
 
 
 def repeats(attempts: int) -> int:
@@ -67,17 +70,17 @@ def tracking(gait: Behavior) -> Trial:
     return Trial(lambda attempts: TRACKED * repeats(attempts), track, figures)
 
 
-def speed_up(episode: Episode, speed: float) -> Trace:
+def speed_up(episode: Episode, gait: Behavior, speed: float) -> Trace:
     """Ramps the command up, and gives the robot a second more to get there."""
     shares = np.arange(1, SPEED_UP_STAGES + 1) / SPEED_UP_STAGES
-    stages = [episode.walk(SPEED_UP_S / SPEED_UP_STAGES, (share * speed, 0, 0)) for share in shares]
-    return Trace.join([*stages, episode.walk(1, (speed, 0, 0))])
+    stages = [episode.run(gait, SPEED_UP_S / SPEED_UP_STAGES, (share * speed, 0, 0)) for share in shares]
+    return Trace.join([*stages, episode.follow(1, (speed, 0, 0))])
 
 
 def top_speed(spacing: float) -> Trial:
     def sprint(attempt: Attempt, command: float) -> Result:
         episode, velocity = attempt.episode(), attempt.velocity(command)
-        speed_up(episode, velocity[FORWARD])
+        speed_up(episode, attempt.policy.home, velocity[FORWARD])
         trace = episode.walk(2, velocity)
         check_pace(trace, SLOWEST_SPRINT * attempt.scale.speed, least_share=0.1)
         return {"top_speed": trace.speed}
@@ -147,18 +150,53 @@ def _stillness(results: list[Result]) -> Iterator[Figure]:
 standing = Trial(lambda attempts: range(min(attempts, STANDING_ROBOTS)), _stand, _stillness)
 
 
-def footfall(gait: Behavior) -> Trial:
-    """Whether the feet keep the pattern that the gait's description gives."""
+def _footfalls(gait: Behavior, trace: Trace) -> tuple[metrics.Gait, float]:
+    """And how far the worst touchdown is from the pattern that the gait's description gives, in strides."""
+    seen = metrics.gait(trace.time, trace.foot_down)
+    if seen is None:
+        raise Failure("a foot does not step")
     touchdown = TROT | gait.stride.touchdown if gait.stride else TROT
     phases = np.array(list(touchdown.values())) - touchdown["FR"]  # in the order of TROT, which is the legs'
+    return seen, abs((seen.phase - phases + 0.5) % 1 - 0.5).max()
 
+
+def check_footfalls(gait: Behavior, trace: Trace, speed: float) -> None:
+    if abs(speed) >= SLOWEST_STEPPING * trace.robot.scale.speed:
+        _, phase_error = _footfalls(gait, trace)
+        if phase_error > PHASE_ERROR:
+            raise Failure("the wrong footfalls")
+
+
+def whole_range(gait: Behavior, varied: bool) -> Trial:
+    """A further gait, with its own footfalls and at the speed that is asked, anywhere in its range."""
+    edges = np.linspace(gait.command_max[FORWARD], gait.command_min[FORWARD], SPEED_BANDS + 1)
+
+    def go(attempt: Attempt, index: int) -> Result:
+        band = index % SPEED_BANDS
+        episode, speed = attempt.episode(varied), attempt.random.uniform(edges[band + 1], edges[band])
+        velocity = np.array([speed, 0, 0])
+        episode.run(gait, SETTLING_S, velocity)
+        trace = episode.follow(3, velocity)
+        error, _ = metrics.tracking_errors(trace.velocity, velocity)
+        return {"worst_speed_error": error, **outcome(judge, trace, speed, error)}
+
+    def judge(trace: Trace, speed: float, error: float) -> None:
+        check_footfalls(gait, trace, speed)
+        if error > SPEED_ERROR * trace.robot.scale.speed:
+            raise Failure("off the speed")
+
+    def figures(results: list[Result]) -> list[Figure]:
+        return [rate("gait", results), measure("worst_speed_error", "m/s", results, max, strict=False)]
+
+    return Trial(range, go, figures, may_stop_early=True)
+
+
+def footfall(gait: Behavior) -> Trial:
     def observe(attempt: Attempt, speed: float) -> Result:
         episode, velocity = attempt.episode(), within_range(attempt, gait, attempt.velocity(speed))
         episode.run(gait, SETTLING_S, velocity)
         trace = episode.follow(4, velocity)
-        seen = metrics.gait(trace.time, trace.foot_down)
-        if seen is None:
-            raise Failure("a foot does not step")
+        seen, phase_error = _footfalls(gait, trace)
         lifts = [
             np.median(
                 [trace.feet[first:end, leg, Z].max() for first, end in metrics.swings(trace.time, down)]
@@ -166,7 +204,7 @@ def footfall(gait: Behavior) -> Trial:
             for leg, down in enumerate(trace.foot_down.T)
         ]
         return {
-            "phase_error": abs((seen.phase - phases + 0.5) % 1 - 0.5).max(),
+            "phase_error": phase_error,
             "asymmetry": abs(seen.duty[RIGHT_LEGS] - seen.duty[LEFT_LEGS]).max(),
             "foot_lift": min(lifts),
             "stride_period": seen.period,

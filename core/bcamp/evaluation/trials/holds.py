@@ -6,25 +6,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from bcamp import kinematics, metrics
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import HELD, Behavior
 from bcamp.behaviors.behavior import HEIGHT
+from bcamp.evaluation import paths
 from bcamp.evaluation.attempt import Attempt
 from bcamp.evaluation.episode import Episode, Failure
 from bcamp.evaluation.figures import Figure, Result, measure, rate
+from bcamp.evaluation.poses import cycle_of, in_pose, shortfall
 from bcamp.evaluation.trace import States, Trace, X, Y, time_reached, wrapped
 from bcamp.evaluation.trial import Trial, outcome, success_rate
 from bcamp.evaluation.trials.gaits import repeats, within_range
+from bcamp.evaluation.trials.moves import STEADYING_S
+from bcamp.evaluation.trials.recovery import on_its_feet
 from bcamp.falls import AT_ONCE
 from bcamp.kinematics import ANGULAR_VEL
 from bcamp.robots import LEGS
 from bcamp.runtime.commands import STILL
 from bcamp.runtime.policy_file import Vector
+from bcamp.sim.engine import DT
 
-HEIGHT_SHORTFALL = 0.1  # share of the hold's height by which the trunk may stop short of it
-TIGHTEST_ATTITUDE = 0.15  # rad; the tolerance of a hold that hardly pitches
 RISING_ALLOWANCE_S = 1.1  # beyond the hold's own way in
 RISE_TIMES = (2 / 3, 5 / 3)  # shares of that way in, between which a rise is neither sudden nor slow
 WANDER = 0.5  # m
+LEAST_SUPPORT = 1 / 3  # share of the time for which its path has a foot down; a hold may step
 ENDURANCE_S = 600.0
 STRETCH_S = 10.0  # a long stay is simulated in these, to bound the memory
 # Each is a velocity, the name of what it measures, and that figure's unit.
@@ -39,42 +43,22 @@ SHOVE, SHOVE_DIRECTIONS, SHOVE_RECOVERY_S = 1.0, 8, 3.0  # m/s
 DOWN_FOR_GOOD_S = 0.3  # level and on nothing but feet
 
 
-def shortfalls(hold: Behavior, states: States) -> dict[str, np.ndarray]:
-    """Each way in which the robot can be out of the hold's pose, and where it is so."""
-    assert hold.hold
-    lifted = [index for index, leg in enumerate(LEGS) if leg not in hold.hold.feet]
-    height = hold.command_default[HEIGHT]
-    short_by = np.sign(height - states.robot.stand_height) * (height - states.height)
-    # A pose that is nearly vertical is held to the vertical, as `metrics.upright` does it.
-    pitch = hold.hold.pitch
-    if math.pi / 2 - abs(pitch) < metrics.UPRIGHT_ANGLE:
-        pitch = math.copysign(math.pi / 2, pitch)
-    tolerance = min(max(abs(pitch) / 2, TIGHTEST_ATTITUDE), metrics.UPRIGHT_ANGLE)
-    alignment = kinematics.gravity(states.quat_wxyz) @ [math.sin(pitch), 0, -math.cos(pitch)]
-    return {
-        "a wrong foot down": states.foot_down[..., lifted].any(-1),
-        "kneeling": states.limb_down,
-        "at the wrong height": short_by > HEIGHT_SHORTFALL * height,
-        "leaning": alignment < math.cos(tolerance),
-    }
-
-
-def in_pose(hold: Behavior, states: States) -> np.ndarray:
-    return ~np.any(list(shortfalls(hold, states).values()), axis=0)
-
-
-def _shortfall(hold: Behavior, state: States) -> str:
-    return next(name for name, applies in shortfalls(hold, state).items() if applies)
-
-
 def rise(episode: Episode, hold: Behavior) -> tuple[float, Trace]:
-    """The time taken, which ends when the robot is in the pose for good."""
+    """The time taken, which ends when the robot is in the pose for good.
+
+    That of a tracked hold starts once the robot has stopped and stood for it.
+    """
     assert hold.hold
+    if hold.tracked:
+        paths.begin(episode, hold)
     allowed_s = hold.hold.way_in_s + RISING_ALLOWANCE_S * episode.robot.scale.time
     trace = episode.run(hold, allowed_s)
     taken = time_reached(in_pose(hold, trace))
     if taken is None:
-        raise Failure(f"not in the pose within {allowed_s:.2g} s: {_shortfall(hold, trace[-1])}")
+        raise Failure(f"not in the pose within {allowed_s:.2g} s: {shortfall(hold, trace[-1])}")
+    if hold.tracked:
+        way_in = [waypoint for waypoint in hold.path if waypoint.progress < HELD] + cycle_of(hold)[:1]
+        paths.check_followed(way_in, trace[: round(hold.hold.way_in_s / DT)])
     return taken, trace
 
 
@@ -84,7 +68,7 @@ def stay(episode: Episode, hold: Behavior, seconds: float, velocity: Vector = ST
     for stretch_s in np.diff([*np.arange(0, seconds, STRETCH_S), seconds]):
         stretches.append(trace := episode.follow(stretch_s, velocity))
         if (lost := ~in_pose(hold, trace)).any():
-            raise Failure(f"lost the pose: {_shortfall(hold, trace[int(lost.argmax())])}")
+            raise Failure(f"lost the pose: {shortfall(hold, trace[int(lost.argmax())])}")
     return Trace.join(stretches)
 
 
@@ -135,6 +119,36 @@ def stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
             yield measure("feet_split", "m", results, strict=False)
 
     return Trial(range, rise_and_stay, figures, may_stop_early=True)
+
+
+def tracked_stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
+    """Along the way in, in the pose or its cycle for all that time, and down again."""
+    assert hold.hold
+    cycle, way_out_s = cycle_of(hold), hold.hold.way_out_s
+    least_support = LEAST_SUPPORT * (paths.Course.of_path(cycle).feet == 0).mean(0)
+
+    def perform(attempt: Attempt, _: int) -> Result:
+        episode = attempt.episode(varied)
+        episode.walk(attempt.random.uniform(0.5, 1))
+        taken, way_in = rise(episode, hold)
+        held = stay(episode, hold, seconds)
+        if (held.foot_down.mean(0) < least_support).any():
+            raise Failure("a foot that should carry it is in the air")
+        paths.check_cycle(cycle, held)
+        down_s = len(cycle) * attempt.policy.info.control_dt + way_out_s + STEADYING_S * attempt.scale.time
+        way_out = episode.walk(down_s)
+        if not (on_its_feet(way_out[-1]) and way_out.foot_down[-round(DOWN_FOR_GOOD_S / DT) :].any(0).all()):
+            raise Failure("did not come down on four feet")
+        power = max(trace.held_power for trace in (way_in, held, way_out))
+        return {"rise_time": taken, "wander": held.travel, "power": power}
+
+    def figures(results: list[Result]) -> Iterator[Figure]:
+        yield rate("stand", results)
+        yield measure("rise_time", "s", results, strict=False)
+        yield measure("wander", "m", results, strict=False)
+        yield measure("power", "W", results, max, strict=False)
+
+    return Trial(range, perform, figures, may_stop_early=True)
 
 
 def _stands_on_one_end(hold: Behavior) -> bool:

@@ -133,7 +133,7 @@ def _into_a_wall(attempt: Attempt, index: int) -> Result:
 def _motor_load(trace: Trace) -> float:
     """The highest heating of any motor, from cold, as the supervisor reckons it. Its limit is 1."""
     heating_time_s = Limits().heating_time_s
-    heating = (trace.torque / trace.robot.datasheet.heat.sustained_torque) ** 2 * DT / heating_time_s
+    heating = (trace.torque / trace.robot.sustained_torque) ** 2 * DT / heating_time_s
     growth = np.exp(trace.time / heating_time_s)[:, None]
     return float((np.cumsum(heating * growth, axis=0) / growth).max())
 

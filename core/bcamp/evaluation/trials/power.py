@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import Behavior, home_of
+from bcamp.behaviors.behavior import FORWARD
 from bcamp.evaluation.attempt import Attempt
-from bcamp.evaluation.episode import Failure
+from bcamp.evaluation.episode import Episode, Failure
 from bcamp.evaluation.figures import Figure, Result, measure
 from bcamp.evaluation.trace import Trace
 from bcamp.evaluation.trial import Trial, success_rate
-from bcamp.evaluation.trials import gaits, holds, moves
-from bcamp.evaluation.trials.changes import KEPT_S
-from bcamp.sim.engine import DT
+from bcamp.evaluation.trials import gaits, holds, moves, tracked_moves
+from bcamp.evaluation.trials.changes import KEPT_S, finish
+from bcamp.robots import Scale
 
 SPRINTS = (3.0, 4.0, gaits.FASTEST_SPRINT)  # m/s
 
@@ -23,32 +21,32 @@ WEAK_RUNS = (1.0, 3.5)  # m/s
 WEAK_RISE = 0.5  # share of the way from standing to the asked apex that a move still has to get
 
 
-def held_power(trace: Trace) -> float:
-    """The highest sum of |torque x speed| that lasts for as long as the maker's guard takes to trip."""
-    steps = max(round(trace.robot.datasheet.power.guard_s / DT), 1)
-    power = np.abs(trace.torque * trace.joint_vel).sum(1)
-    return float(sliding_window_view(power, steps).min(1).max())
+def _sprint(episode: Episode, gait: Behavior, speed: float) -> Trace:
+    """From a stand and back to one."""
+    start, sprint = gaits.speed_up(episode, gait, speed), episode.follow(1, (speed, 0, 0))
+    gaits.check_pace(sprint, min(speed, gaits.SLOWEST_SPRINT * episode.robot.scale.speed))
+    return Trace.join([start, sprint, episode.follow(2)])
 
 
-def peak_power(behaviors: Sequence[Behavior]) -> Trial:
-    """Sprints from a stand and back to one, and each move at its highest."""
-    by_name = {behavior.name: behavior for behavior in behaviors if behavior.kind == "move"}
-    cases: list[tuple[str | None, float]] = [(None, speed) for speed in SPRINTS]
-    cases += [
-        (name, speed) for name, move in by_name.items() for speed in moves.spread(*moves.speed_range(move), 3)
-    ]
+def peak_power(behaviors: Sequence[Behavior], scale: Scale) -> Trial:
+    """Sprints in each gait, and each jump at its highest. A tracked behavior has a figure of its own."""
+    home, by_name = home_of(behaviors), {behavior.name: behavior for behavior in behaviors}
+    cases: list[tuple[str | None, float]] = [(None, speed * scale.speed) for speed in SPRINTS]
+    for behavior in behaviors:
+        if behavior.kind == "move" and not behavior.tracked:
+            cases += [(behavior.name, speed) for speed in moves.spread(*moves.speed_range(behavior), 3)]
+        elif behavior.kind == "gait" and behavior is not home:
+            cases.append((behavior.name, behavior.command_max[FORWARD]))
 
     def exert(attempt: Attempt, case: tuple[str | None, float]) -> Result:
         episode, (name, speed) = attempt.episode(), case
-        if name is None:
-            speed *= attempt.scale.speed
-            start, sprint = gaits.speed_up(episode, speed), episode.walk(1, (speed, 0, 0))
-            gaits.check_pace(sprint, gaits.SLOWEST_SPRINT * attempt.scale.speed)
-            power = held_power(Trace.join([start, sprint, episode.walk(2)]))
+        behavior = by_name[name] if name else attempt.policy.home
+        if behavior.kind == "gait":
+            power = _sprint(episode, behavior, speed).held_power
             return {"peak_power": power, "peak_power_running": power}
-        _, highest = moves.apex_range(by_name[name])
+        _, highest = moves.apex_range(behavior)
         episode.walk(attempt.random.uniform(1, 1.5), (speed, 0, 0))
-        return {"peak_power": held_power(moves.move_once(episode, by_name[name], speed, highest))}
+        return {"peak_power": moves.move_once(episode, behavior, speed, highest).held_power}
 
     def figures(results: list[Result]) -> list[Figure]:
         running = measure("peak_power_running", "W", results, max, strict=False)
@@ -69,6 +67,8 @@ def weak_motors(behaviors: Sequence[Behavior]) -> Trial:
             speed, _, _ = gaits.within_range(attempt, behavior, asked)
             episode.run(behavior, 2, (speed, 0, 0))
             gaits.check_pace(episode.follow(1, (speed, 0, 0)), speed)
+        elif behavior.kind == "move" and behavior.tracked:
+            tracked_moves.check_done(behavior, tracked_moves.perform(episode, behavior))
         elif behavior.kind == "move":
             (slowest, _), apex = (
                 moves.speed_range(behavior),
@@ -80,6 +80,9 @@ def weak_motors(behaviors: Sequence[Behavior]) -> Trial:
         else:
             holds.rise(episode, behavior)
             holds.stay(episode, behavior, KEPT_S)
+        if behavior.tracked:
+            episode.select(attempt.policy.home)
+            finish(episode, behavior)
         way_out_s = behavior.hold.way_out_s if behavior.hold else 0.0
         if not episode.walk(1.5 + way_out_s)[-1].level:
             raise Failure("not level at the end")

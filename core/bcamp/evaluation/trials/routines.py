@@ -7,13 +7,14 @@ import numpy as np
 from bcamp import metrics
 from bcamp.behaviors import Behavior
 from bcamp.behaviors.behavior import FORWARD
+from bcamp.evaluation import paths, poses
 from bcamp.evaluation.attempt import Attempt
 from bcamp.evaluation.episode import Episode
 from bcamp.evaluation.figures import Figure, Result, measure
 from bcamp.evaluation.style import style_distance
 from bcamp.evaluation.trace import Trace
-from bcamp.evaluation.trial import Trial
-from bcamp.evaluation.trials import gaits, holds, moves, recovery
+from bcamp.evaluation.trial import Trial, outcome
+from bcamp.evaluation.trials import gaits, moves, recovery, tracked_moves
 from bcamp.kinematics import FEATURES
 
 REPEATS = 4
@@ -42,7 +43,8 @@ Perform = Callable[[Attempt, Behavior, int], Performance]
 
 
 def routine(behavior: Behavior) -> Trial:
-    performers = {"gait": _walk, "move": _move, "hold": _hold, "recover": _get_up}
+    move = _tracked_move if behavior.tracked else _move
+    performers = {"gait": _walk, "move": move, "hold": _hold, "recover": _get_up}
     return _measured(behavior, performers[behavior.kind])
 
 
@@ -99,12 +101,19 @@ def _move(attempt: Attempt, move: Behavior, _: int) -> Performance:
     return Trace.join(stages), all(stage.jumps for stage in stages)
 
 
+def _tracked_move(attempt: Attempt, move: Behavior, _: int) -> Performance:
+    trace = tracked_moves.perform(_standing(attempt), move)
+    return trace, not outcome(tracked_moves.check_done, move, trace)
+
+
 def _hold(attempt: Attempt, hold: Behavior, _: int) -> Performance:
     assert hold.hold
     episode = _standing(attempt)
+    if hold.tracked:
+        paths.begin(episode, hold)
     stages = [episode.run(hold, hold.hold.way_in_s)]
     stages += [episode.follow(seconds, attempt.velocity(*command)) for seconds, command in HOLDS]
-    return Trace.join(stages), bool(holds.in_pose(hold, episode.now))
+    return Trace.join(stages), bool(poses.in_pose(hold, episode.now))
 
 
 def _get_up(attempt: Attempt, _: Behavior, index: int) -> Performance:
@@ -129,10 +138,10 @@ def _effort(trace: Trace) -> Result:
 def _estimate_errors(trace: Trace, behavior: Behavior) -> Result:
     """Where the estimate is hardest: in flight for a move, and in the pose for a hold."""
     counted = np.ones(len(trace.estimates), bool)
-    if behavior.kind == "move":
+    if behavior.move and behavior.move.take_off_s:
         counted = trace.seen.airborne
     elif behavior.kind == "hold":
-        counted = holds.in_pose(behavior, trace.seen)
+        counted = poses.in_pose(behavior, trace.seen)
     if not counted.any():
         return {}
     seen, (height, *velocity_trunk) = trace.seen[counted], trace.estimates[counted].T
