@@ -33,6 +33,7 @@ COMMANDS = {
     "bench train": ("bcamp_experiments.benchmarks.training", "time training beside bare physics and rsl_rl"),
     "bench peer": ("bcamp_experiments.benchmarks.peer", "train rsl_rl's PPO on our task for a given time"),
     "eval": ("bcamp.commands.eval", "score policy files on fixed trials"),
+    "needs": ("bcamp.commands.needs", "measure what each behavior needs, and write it into the policy"),
     "play": ("bcamp.commands.play", "drive a policy or replay a bag in the browser, or make a film"),
     "sim": ("bcamp.commands.sim", "serve a simulated A1 on the robot's UDP protocol"),
     "report": ("bcamp.commands.report", "turn bags into a page of figures and charts"),
@@ -40,7 +41,6 @@ COMMANDS = {
     "calibrate": ("bcamp.commands.calibrate", "fit a robot file to a recording of your A1"),
     "doctor": ("bcamp.commands.doctor", "check the install, a policy, the gamepad and the link"),
     "bench faults": ("bcamp_experiments.benchmarks.faults", "compare the responses to each fault"),
-    "bench needs": ("bcamp_experiments.benchmarks.needs", "measure what each behavior of a policy needs"),
     "bench runtime": ("bcamp_experiments.benchmarks.runtime", "time a policy step, and the loop through ROS"),
     "import-policy": ("bcamp.commands.import_policy", "import an actor that was trained elsewhere"),
 }

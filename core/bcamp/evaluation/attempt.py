@@ -15,6 +15,8 @@ from bcamp.kinematics import HEIGHT, QUAT_WXYZ
 from bcamp.motion import SHIPPED_LIBRARY
 from bcamp.policy import Policy
 from bcamp.robots import JOINT_NAMES, Robot
+from bcamp.safety.limits import Limits
+from bcamp.safety.messages import Mode
 from bcamp.sim import Conditions, Engine, MujocoEngine, Terrain
 from bcamp.sim.closed_loop import ClosedLoop
 from bcamp.sim.engine import DT
@@ -38,6 +40,7 @@ class Setup:
     library: Path = SHIPPED_LIBRARY  # that style is measured against
     robot: Robot | None = None  # None for the one that each policy was made for
     scene: str | None = None  # as `--scene` names it, for the suite `scene`
+    limits: Limits | None = None  # None for the supervisor's own
 
 
 class Attempt:
@@ -66,8 +69,11 @@ class Attempt:
         qpos = self.robot.standing_qpos
         qpos[HORIZONTAL], qpos[QUAT_WXYZ] = at, (math.cos(heading / 2), 0, 0, math.sin(heading / 2))
         qpos[HEIGHT] += terrain.elevation(*at)
-        engine = self.engine(varied, terrain, qpos, **conditions)
-        return Episode(ClosedLoop(self.policy, engine, self.setup.supervised))
+        return self.start(self.engine(varied, terrain, qpos, **conditions))
+
+    def start(self, engine: Engine, mode: Mode = Mode.POLICY) -> Episode:
+        """The policy takes over the robot as it is."""
+        return Episode(ClosedLoop(self.policy, engine, self.setup.supervised, mode, self.setup.limits))
 
     def engine(self, varied: bool, terrain: Ground, qpos: np.ndarray, **conditions: Any) -> Engine:
         drawn = self._draw_conditions() if varied else {}

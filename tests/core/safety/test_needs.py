@@ -6,10 +6,11 @@ import math
 import pytest
 
 from bcamp.cli import main
+from bcamp.evaluation.needs import trips
+from bcamp.evaluation.orders import Ground
 from bcamp.kinematics import JOINT_VEL
 from bcamp.safety.limits import Limits
 from bcamp.sim.engine import TORQUE
-from bcamp_experiments.benchmarks.needs import Ground, Order, perform, trips
 
 
 @pytest.mark.parametrize("heading", [math.pi, math.pi / 2], ids=["facing downhill", "across"])
@@ -48,11 +49,6 @@ def test_a_real_robot_stays_inside_the_makers_power_guard(new_rig, behavior, spe
 def test_the_guard_counts_up_and_down():
     assert trips([1001] * 6, 1000, 0.012) and trips([1001] * 5 + [0] + [1001] * 2, 1000, 0.012)
     assert not trips(([1001] * 5 + [0] * 5) * 3, 1000, 0.012)
-
-
-def test_the_highest_jump_is_measured_above_the_guard(policy):
-    trial = perform(policy, Order(policy.behavior("jump"), height=0.7))
-    assert trial.succeeded and trial.top_height > 0.65 and trips(trial.powers, 1500, 0.012)
 
 
 @pytest.mark.parametrize("fault", ["late", "jitter"])

@@ -72,6 +72,13 @@ def stay(episode: Episode, hold: Behavior, seconds: float, velocity: Vector = ST
     return Trace.join(stretches)
 
 
+def come_down(episode: Episode, hold: Behavior) -> Trace:
+    """A hold that cycles finishes its cycle first."""
+    assert hold.hold
+    cycle_s = len(cycle_of(hold)) * episode.policy.info.control_dt
+    return episode.walk(cycle_s + hold.hold.way_out_s + STEADYING_S * episode.robot.scale.time)
+
+
 def _risen(attempt: Attempt, hold: Behavior) -> Episode:
     episode = attempt.episode(varied=True)
     episode.walk(attempt.random.uniform(0.5, 1))
@@ -123,8 +130,7 @@ def stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
 
 def tracked_stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
     """Along the way in, in the pose or its cycle for all that time, and down again."""
-    assert hold.hold
-    cycle, way_out_s = cycle_of(hold), hold.hold.way_out_s
+    cycle = cycle_of(hold)
     least_support = LEAST_SUPPORT * (paths.Course.of_path(cycle).feet == 0).mean(0)
 
     def perform(attempt: Attempt, _: int) -> Result:
@@ -135,8 +141,7 @@ def tracked_stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
         if (held.foot_down.mean(0) < least_support).any():
             raise Failure("a foot that should carry it is in the air")
         paths.check_cycle(cycle, held)
-        down_s = len(cycle) * attempt.policy.info.control_dt + way_out_s + STEADYING_S * attempt.scale.time
-        way_out = episode.walk(down_s)
+        way_out = come_down(episode, hold)
         if not (on_its_feet(way_out[-1]) and way_out.foot_down[-round(DOWN_FOR_GOOD_S / DT) :].any(0).all()):
             raise Failure("did not come down on four feet")
         power = max(trace.held_power for trace in (way_in, held, way_out))

@@ -13,7 +13,6 @@ from bcamp.evaluation.trial import Trial
 from bcamp.kinematics import HEIGHT, JOINT_POS, QUAT_WXYZ
 from bcamp.robots import LEGS
 from bcamp.safety.messages import Mode
-from bcamp.sim.closed_loop import ClosedLoop
 from bcamp.sim.engine import DT
 
 GET_UP_S = 4.0
@@ -38,7 +37,7 @@ def fallen(attempt: Attempt, on_back: bool, varied: bool) -> Episode:
         engine.drive(joint_pos, 0.0, SETTLING_KD)
         drop = States(engine.step(round(SETTLING_S / DT)), robot)
         if metrics.tilt(drop[-1].quat_wxyz) > LYING_TILT and not drop[0].self_collision:
-            return Episode(ClosedLoop(attempt.policy, engine, attempt.setup.supervised, Mode.RECOVERING))
+            return attempt.start(engine, Mode.RECOVERING)
     raise Failure("the robot does not stay lying down")
 
 
