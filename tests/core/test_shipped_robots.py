@@ -6,7 +6,8 @@ from bcamp import kinematics, robots
 from bcamp.errors import UserError
 from bcamp.mujoco_model import body_spec
 from bcamp.policy import Policy
-from bcamp.sim import engine
+from bcamp.sim import Conditions, engine
+from bcamp.sim.motors import Motors
 from bcamp.sim.mujoco_engine import MujocoEngine
 from bcamp.sim.pybullet_engine import PybulletEngine
 
@@ -58,6 +59,25 @@ def test_the_go2s_head_reaches_past_its_trunk():
         [0.34, 0, -0.107]
     )
     assert model.geom("head").type == mujoco.mjtGeom.mjGEOM_CYLINDER
+
+
+def test_each_joint_of_the_go2_has_its_own_torque_speed_line():
+    def driving_torque(hip_speed, **conditions):
+        speeds = hip_speed * np.array([1, 1, 1 / 1.917] * 4)
+        _, most = Motors(GO2, Conditions(**conditions)).torque_range(speeds, np.zeros(12))
+        return most[:3]
+
+    assert driving_torque(5) == pytest.approx([23.7, 23.7, 45.43])
+    assert driving_torque(13.5) == pytest.approx([20.2, 20.2, 38.7], 0.01)  # the maker's corner
+    assert driving_torque(30.1) == pytest.approx([0, 0, 0], abs=0.01)
+    halfway_down = driving_torque(0.75 * 30.1, full_torque_speed=15.7 / 2)
+    assert halfway_down == pytest.approx(GO2.torque_limit[:3] / 2, 0.01)
+
+
+def test_a_robot_file_of_one_model_is_refused_for_another():
+    assert MujocoEngine(Conditions(model="Go2 "), robot=GO2).robot is GO2
+    with pytest.raises(UserError, match="describes the robot 'go2', not 'go1'"):
+        MujocoEngine(Conditions(model="go2"), robot=GO1)
 
 
 def test_a_robot_for_which_no_policy_ships_is_told_how_to_get_one(tall_robot):

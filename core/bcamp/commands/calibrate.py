@@ -55,9 +55,8 @@ def run(args: argparse.Namespace) -> None:
                 f"joint angles by {found.rms_after:.3f} rad), so nothing was written; check the payload, "
                 "and record again with no leash or stand"
             )
-        fields = (
-            {"format": 1, "payload": known.payload} | given | unknowns.by_key(found.values.round(DECIMALS))
-        )
+        fields: dict[str, Any] = {"format": 1, "model": robot.name, "payload": known.payload}
+        fields |= given | unknowns.by_key(found.values.round(DECIMALS))
         fields = validate(Conditions, fields, args.out).model_dump(mode="json", exclude_unset=True)
         document = yaml.safe_dump(fields, sort_keys=False, default_flow_style=None, width=200)
         write_atomically(args.out, (HEADER + document).encode())

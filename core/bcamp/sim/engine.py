@@ -62,6 +62,7 @@ class Engine(ABC):
     ) -> None:
         """At rest in `qpos`, or standing, with limp motors, under new conditions if they are given."""
         self.conditions = conditions or self.conditions
+        self.conditions.check_robot(self.robot)
         self.steps = 0
         self._commands: deque[_DelayedCommand] = deque()
         self._motors = Motors(self.robot, self.conditions)

@@ -18,7 +18,8 @@ class Motors:
         if conditions.full_torque_speed is None:
             falling_span = robot.torque_limit / robot.back_emf
         else:
-            falling_span = np.maximum(robot.speed_limit - conditions.full_torque_speed, NARROWEST_FALL)
+            full_torque_speed = conditions.full_torque_speed * (robot.speed_limit / robot.speed_limit.min())
+            falling_span = np.maximum(robot.speed_limit - full_torque_speed, NARROWEST_FALL)
         self._slope = self.peak_torque / falling_span
         lowest_voltage = conditions.battery * (DEEPEST_SAG if conditions.battery_sag else 1)
         self.always_strong_below = float((robot.speed_limit - falling_span).min()) * lowest_voltage  # rad/s

@@ -45,7 +45,7 @@ def test_hidden_values_are_recovered(synthetic, walk, tmp_path, capsys, monkeypa
     assert found.joint_friction == approx(HIDDEN.joint_friction, abs=0.06)
     assert np.sqrt(np.mean(np.subtract(found.joint_offsets, OFFSETS) ** 2)) < 0.01  # they are 0.032 RMS
     assert found.tilt_bias == approx(HIDDEN.tilt_bias, abs=0.01)
-    assert found.payload == 1.5
+    assert (found.model, found.payload) == ("a1", 1.5)
     result = json.loads(capsys.readouterr().out)
     assert result["rms_after"] < result["rms_before"] / 3
 
