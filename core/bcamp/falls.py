@@ -14,6 +14,7 @@ stair that can only overstate them.
 """
 
 import math
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -152,6 +153,25 @@ class FallDetector:
         if behavior.kind != "recover":
             seen = posture(self._robot, quat_wxyz, self._robot.legs.points(joint_pos), accel, trunk_contact)
             symptom = Cause(int(symptoms(self._robot, seen, behavior, progress)))
+        return self._confirm(time_s, symptom)
+
+    def update_many(
+        self,
+        time_s: Sequence[float],
+        qpos: np.ndarray,
+        behavior: Behavior,
+        progress: np.ndarray,
+        trunk_contact: np.ndarray,
+    ) -> list[Cause]:
+        """`update` for a run of a simulator's steps in one behavior, at little more than the cost of one."""
+        each = np.zeros(len(time_s), int)
+        if behavior.kind != "recover":
+            points = self._robot.legs.points(qpos[:, kinematics.JOINT_POS])
+            seen = posture(self._robot, qpos[:, kinematics.QUAT_WXYZ], points, trunk_contact=trunk_contact)
+            each = symptoms(self._robot, seen, behavior, progress)
+        return list(map(self._confirm, time_s, map(Cause, each.tolist())))
+
+    def _confirm(self, time_s: float, symptom: Cause) -> Cause:
         self._symptom_since_s = min(self._symptom_since_s, time_s) if symptom else math.inf
         return symptom if symptom >= AT_ONCE or time_s >= self._symptom_since_s + LASTING_S else Cause.NONE
 

@@ -29,7 +29,7 @@ LONGEST_DELAY_S = 0.02
 MOTOR_STRENGTHS = (0.85, 1.1)
 SENSOR_BIAS = 0.02  # rad of each encoder and of the tilt, and rad/s of the gyro
 FLIGHT_DRIFT = 0.1  # rad/s
-KEPT_ENGINES = 8  # each is built for one terrain
+KEPT_ENGINES = 8
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,21 @@ class Attempt:
         }
 
 
-@lru_cache(KEPT_ENGINES)
 def _engine(name: str, terrain: Ground, robot: Robot) -> Engine:
     if name == "mujoco":
-        return MujocoEngine(terrain=terrain, robot=robot)
+        return _mujoco(terrain, robot)
+    engine = _pybullet(robot)
+    engine.terrain = terrain  # it builds its world anew at each reset
+    return engine
+
+
+@lru_cache(KEPT_ENGINES)
+def _mujoco(terrain: Ground, robot: Robot) -> Engine:
+    return MujocoEngine(terrain=terrain, robot=robot)
+
+
+@lru_cache(KEPT_ENGINES)
+def _pybullet(robot: Robot) -> Engine:
     from bcamp.sim.pybullet_engine import PybulletEngine
 
-    return PybulletEngine(terrain=terrain, robot=robot)
+    return PybulletEngine(robot=robot)

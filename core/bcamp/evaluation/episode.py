@@ -15,6 +15,7 @@ from bcamp.runtime.policy_file import Vector
 from bcamp.sim.closed_loop import ClosedLoop
 
 STEERING_GAIN, FASTEST_STEERING = 2.0, 0.5  # 1/s and rad/s
+STEPS_BETWEEN_LOOKS = 16  # for a fall; many steps are judged at almost the cost of one
 
 Until = Callable[[States], object]
 _NUMBER = re.compile(r"(?<![\w.])\d+(\.\d+)?")
@@ -79,23 +80,30 @@ class Episode:
         forward, leftward, yaw_rate = map(float, velocity)
         loop, now = self.loop, self.now
         frames, seen, targets, estimates = [], [], [], []
-        for _ in range(max(round(seconds / self.policy.info.control_dt), 1)):
-            if heading is not None:
-                yaw_rate = steering(heading, now)
-            seen.append(now.frames)
-            frames.append(loop.step((forward, leftward, yaw_rate)))
-            targets.append(loop.joint_targets)
-            estimates.append(loop.pilot.estimate)
-            now = self.now
-            if loop.fall:
-                raise Failure(f"fell in {self.policy.progress.behavior.name}: {loop.fall.words}")
-            if loop.fault:
-                raise Failure(f"fault: {_countable(loop.fault)}")
-            if until and until(now):
-                break
+        try:
+            for step in range(1, max(round(seconds / self.policy.info.control_dt), 1) + 1):
+                if heading is not None:
+                    yaw_rate = steering(heading, now)
+                seen.append(now.frames)
+                frames.append(loop.step((forward, leftward, yaw_rate)))
+                targets.append(loop.joint_targets)
+                estimates.append(loop.pilot.estimate)
+                now = self.now
+                if step % STEPS_BETWEEN_LOOKS == 0:
+                    self._check_upright()
+                if loop.fault:
+                    raise Failure(f"fault: {_countable(loop.fault)}")
+                if until and until(now):
+                    break
+        finally:
+            self._check_upright()  # a fall since the last look came before whatever else has ended the run
         return Trace(
             np.concatenate(frames), States(np.array(seen), self.robot), *map(np.array, (targets, estimates))
         )
+
+    def _check_upright(self) -> None:
+        for behavior, cause in self.loop.new_falls():
+            raise Failure(f"fell in {behavior.name}: {cause.words}")
 
     def shove(self, speed: float, direction: float) -> None:
         """A step in the trunk's velocity, towards an angle from the world's x axis."""

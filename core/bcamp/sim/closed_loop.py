@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from bcamp.behaviors import Behavior
 from bcamp.behaviors.behavior import HEIGHT
 from bcamp.falls import Cause, FallDetector
-from bcamp.kinematics import JOINT_POS, QUAT_WXYZ
+from bcamp.kinematics import JOINT_POS
 from bcamp.runtime.commands import STILL
 from bcamp.runtime.pilot import Pilot
 from bcamp.runtime.policy_file import Policy
@@ -20,6 +22,16 @@ from bcamp.sim.engine import DT, TRUNK_CONTACTS, Engine
 from bcamp.wire.protocols import protocol_of
 
 QUIET_STEPS = 5  # of the physics between two turns of the supervisor, while it weakens no command
+
+
+class _Step(NamedTuple):
+    """What the test for a fall needs of one control step."""
+
+    behavior: Behavior
+    progress: float
+    time_s: float
+    qpos: np.ndarray
+    trunk_contact: bool
 
 
 class ClosedLoop:
@@ -39,9 +51,9 @@ class ClosedLoop:
         self.policy, self.engine = policy, engine
         self.pilot = Pilot(policy, clock=lambda: engine.time)
         self.joint_targets = engine.qpos[JOINT_POS].copy()  # the policy's latest
-        self.fall = Cause.NONE  # why the robot is down now
         self.trunk_may_touch = False  # without that being a fall, as when it slides over an edge
         self._detector = FallDetector(engine.robot)
+        self._fall, self._unjudged = Cause.NONE, list[_Step]()
         self._due_s = engine.time
         self._guard = _Supervised(policy, engine, mode, limits) if supervised else _Unsupervised(engine, mode)
         self.step()
@@ -49,6 +61,12 @@ class ClosedLoop:
     @property
     def fault(self) -> str:
         return self._guard.fault
+
+    @property
+    def fall(self) -> Cause:
+        """Why the robot is down now."""
+        self.new_falls()
+        return self._fall
 
     @property
     def mode(self) -> Mode:
@@ -76,16 +94,25 @@ class ClosedLoop:
             self.joint_targets = np.array(targets.positions)
         self._due_s += self.policy.info.control_dt
         frames = self._guard.follow(targets, max(round(self._due_s / DT) - self.engine.steps, 1))
-        self.fall = self._find_fall(frames)
+        selected = self.pilot.behavior
+        under_way = (selected, 0.0) if selected.kind == "recover" else self.policy.progress
+        touched = not self.trunk_may_touch and bool(frames[:, TRUNK_CONTACTS].any())
+        self._unjudged.append(_Step(*under_way, self.engine.time, self.engine.qpos.copy(), touched))
         return frames
 
-    def _find_fall(self, frames: np.ndarray) -> Cause:
-        selected, qpos = self.pilot.behavior, self.engine.qpos
-        behavior, progress = (selected, 0.0) if selected.kind == "recover" else self.policy.progress
-        touched = not self.trunk_may_touch and bool(frames[:, TRUNK_CONTACTS].any())
-        return self._detector.update(
-            self.engine.time, qpos[QUAT_WXYZ], qpos[JOINT_POS], behavior, progress, trunk_contact=touched
-        )
+    def new_falls(self) -> list[tuple[Behavior, Cause]]:
+        """Each step at which the robot was down, since this or `fall` was last asked.
+
+        Asking seldom is cheaper.
+        """
+        falls, steps, self._unjudged = [], self._unjudged, []
+        for _, run in groupby(steps, lambda step: step.behavior.id):
+            (behavior, *_), progress, time_s, qpos, touched = zip(*run, strict=True)
+            arrays = np.array(qpos), behavior, np.array(progress), np.array(touched)
+            causes = self._detector.update_many(time_s, *arrays)
+            falls += [(behavior, cause) for cause in causes if cause]
+            self._fall = causes[-1]
+        return falls
 
 
 class _Supervised:

@@ -128,8 +128,11 @@ class PybulletEngine(Engine):
     def _advance(self, frames: np.ndarray) -> None:
         body, client, (constant, kp, kd) = self._body, self._client, self._motor_law
         joint_pos, joint_vel, torque = self.qpos[JOINT_POS], self.qvel[JOINT_VEL], self.frame[engine.TORQUE]
+        motors = self._motors
+        full_range = -motors.peak_torque, motors.peak_torque
         for frame in frames:
-            least, most = self._motors.torque_range(joint_vel, torque)
+            fast = max(map(abs, joint_vel.tolist())) > motors.always_strong_below
+            least, most = motors.torque_range(joint_vel, torque) if fast else full_range
             torque[:] = np.minimum(np.maximum(constant - kp * joint_pos - kd * joint_vel, least), most)
             forces = torque.tolist()
             bullet.setJointMotorControlArray(
