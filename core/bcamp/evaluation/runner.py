@@ -19,7 +19,7 @@ from bcamp.errors import UserError
 from bcamp.evaluation.attempt import Attempt, Setup
 from bcamp.evaluation.figures import Figure, Result
 from bcamp.evaluation.suites import SUITES, Entry, Suite
-from bcamp.evaluation.targets import Target, meets
+from bcamp.evaluation.targets import Target, better, meets
 from bcamp.evaluation.trial import outcome
 from bcamp.policy import Policy
 from bcamp.robots import Robot
@@ -61,16 +61,19 @@ class _Tally:
 
     def judged(self) -> Iterator[tuple[Figure, Target | None]]:
         for figure in self.entry.trial.figures(self.results):
-            name = self.entry.trial.held_to.get(figure.name, figure.name)
-            target = self.targets.get(name) if self.entry.judged else None
-            yield figure, target and target.for_robot(self.robot, figure.unit)
+            target = self.targets.get(self._target_name(figure)) if self.entry.judged else None
+            yield figure, target and target.for_robot(self.robot, figure)
 
     def report(self) -> dict[str, dict[str, Any]]:
         figures = {}
         for figure, target in self.judged():
             name, met = self.entry.with_subject(figure.name), target and meets(figure, target)
             figures[name] = {**asdict(figure), "name": name, "target": target, "met": met}
+            figures[name]["better"] = better(self._target_name(figure))
         return figures
+
+    def _target_name(self, figure: Figure) -> str:
+        return self.entry.trial.held_to.get(figure.name, figure.name)
 
     def _settled(self) -> bool:
         """Whether every case has been met, and each rate's interval lies wholly on one side of its target."""

@@ -1,5 +1,6 @@
 """A report as text: policies side by side, then why trials failed."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,29 @@ def render(report: dict[str, Any]) -> str:
     lines += ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     for name, policy in zip(names, policies, strict=True):
         lines += ["", *_summary(name, policy)]
+    for name, policy in list(zip(names, policies, strict=True))[1:]:
+        lines += _comparison(f"{names[0]} against {name}", policies[0]["figures"], policy["figures"])
     return "\n".join(lines)
+
+
+def _comparison(heading: str, ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
+    """In the figures that both policies have, and that can be better or worse."""
+    standings: dict[str, list[str]] = {"ahead": [], "level": [], "behind": []}
+    for name, figure in ours.items():
+        if figure["better"] and name in theirs:
+            our, their = _merit(figure), _merit(theirs[name])
+            standing = "ahead" if our > their else "level" if our == their else "behind"
+            standings[standing].append(name.replace("_", " "))
+    lines = [f"  {standing} in: {', '.join(names)}" for standing, names in standings.items() if names]
+    return ["", f"{heading}:", *lines] if lines else []
+
+
+def _merit(figure: dict[str, Any]) -> tuple[bool, float]:
+    """More is better. As with a target, a failed attempt spoils any figure but a rate."""
+    if figure["value"] is None:
+        return False, -math.inf
+    is_sound = bool(figure["interval"] or not figure["failures"])
+    return is_sound, figure["value"] if figure["better"] == "higher" else -figure["value"]
 
 
 def _goal(target: tuple[str, float] | None, unit: str) -> str:

@@ -8,6 +8,8 @@ from bcamp.robots import Robot
 
 _COMPARE = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 EACH_CHANGE = "each_change"  # stands for the rate of every change from one behavior to another
+# The heights of these are the world's, so their targets do not grow with the robot.
+OBSTACLES = ("kerb", "kerb_untouched", "stairs_up_untouched", "stairs_down", "ledge")
 
 
 class Target(NamedTuple):
@@ -17,17 +19,17 @@ class Target(NamedTuple):
     def admits(self, value: float) -> bool:
         return _COMPARE[self.comparison](value, self.value)
 
-    def for_robot(self, robot: Robot, unit: str) -> "Target":
+    def for_robot(self, robot: Robot, figure: Figure) -> "Target":
         """A target in watts is a share of the maker's power guard."""
         scale = robot.scale
         factors = {
-            "m": scale.length,
+            "m": min(scale.length, 1) if figure.name in OBSTACLES else scale.length,
             "m/s": scale.speed,
             "s": scale.time,
             "rad/s": 1 / scale.time,
             "W": robot.datasheet.power.guard_w,
         }
-        return Target(self.comparison, self.value * factors.get(unit, 1))
+        return Target(self.comparison, self.value * factors.get(figure.unit, 1))
 
 
 def at_most(value: float) -> Target:
@@ -44,6 +46,18 @@ def meets(figure: Figure, target: Target) -> bool:
         return False
     return target.admits(figure.value)
 
+
+def better(name: str) -> str | None:
+    """Whether a figure should be "higher" or "lower", if it is one that ranks policies."""
+    if target := FULL_IN_MUJOCO.get(name) or QUICK.get(name) or SCENE.get(name):
+        return "higher" if target.comparison.startswith(">") else "lower"
+    return _BETTER_WITHOUT_TARGET.get(name)
+
+
+_BETTER_WITHOUT_TARGET = {
+    **dict.fromkeys(("stairs_up", "steepest_slope", "heaviest_payload", "longest_delay"), "higher"),
+    **dict.fromkeys(("lowest_friction", "peak_power_running"), "lower"),
+}
 
 SCENE = {"scene_crossed": at_least(0.9)}
 QUICK = {
