@@ -101,6 +101,11 @@ class Episode:
             np.concatenate(frames), States(np.array(seen), self.robot), *map(np.array, (targets, estimates))
         )
 
+    def check_not_cancelled(self, behavior: Behavior) -> None:
+        """The pilot drops an order whose needs are not met, and a hold that has lost its pose."""
+        if self.loop.pilot.behavior.id != behavior.id:
+            raise Failure(_countable(self.loop.pilot.notice) or f"{behavior.name} was cancelled")
+
     def _check_upright(self) -> None:
         for behavior, cause in self.loop.new_falls():
             raise Failure(f"fell in {behavior.name}: {cause.words}")

@@ -72,6 +72,7 @@ def _go(episode: Episode, order: Order, judged: bool) -> Trace:
     gait, velocity, time_scale = order.behavior, (order.speed, 0, 0), episode.robot.scale.time
     start = episode.run(gait, SPEED_UP_S * time_scale, velocity)
     steady = episode.follow(GAIT_S * time_scale, velocity)
+    episode.check_not_cancelled(gait)
     if order.speed:
         gaits.check_pace(steady, order.speed)
     if judged and gait.id != episode.policy.home.id:
@@ -101,6 +102,7 @@ def _hold(episode: Episode, order: Order, judged: bool) -> Trace:
         if hold.tracked:
             paths.begin(episode, hold)
         stages = [episode.run(hold, hold.hold.way_in_s + HOLD_S, velocity)]
+    episode.check_not_cancelled(hold)
     return Trace.join([*stages, holds.come_down(episode, hold)])
 
 

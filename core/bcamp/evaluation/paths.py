@@ -69,6 +69,7 @@ def begin(episode: Episode, behavior: Behavior) -> None:
     episode.select(behavior)
     episode.follow(BEGIN_WITHIN_S * episode.robot.scale.time, until=begun)
     if not begun():
+        episode.check_not_cancelled(behavior)
         raise Failure(f"did not begin {behavior.name}")
 
 

@@ -6,38 +6,53 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bcamp import behaviors, robots
+from bcamp import robots
+from bcamp.behaviors import Behavior
 from bcamp.cli import main
+from bcamp.evaluation import suites, table
 from bcamp.evaluation.attempt import Attempt, Setup
 from bcamp.evaluation.episode import Episode, Failure
 from bcamp.evaluation.figures import Figure
 from bcamp.evaluation.style import style_distance
 from bcamp.evaluation.suites import SUITES
 from bcamp.evaluation.sweep import find_limit, ladder
-from bcamp.evaluation.targets import at_least, at_most, meets
+from bcamp.evaluation.targets import at_least, at_most, better, meets
 from bcamp.evaluation.trace import States, Trace
-from bcamp.evaluation.trials import holds, moves, stairs
+from bcamp.evaluation.trials import gaits, holds, moves, obstacles, routines, stairs
 from bcamp.motion import SHIPPED_LIBRARY, load_library
 from bcamp.policy import Policy
 from bcamp.robots import RobotFiles
-from bcamp.runtime.policy_info import METADATA_KEY
+from bcamp.runtime.pilot import Pilot
+from bcamp.runtime.policy_info import METADATA_KEY, SHIPPED_POLICY
 from bcamp.sim import Conditions, engine
+from bcamp.sim.closed_loop import ClosedLoop
 
 A1 = robots.load()
 RELEASED = Path(__file__).parents[2] / "released"
 FULL = "--suite", "full"
-# As in docs/model-card.md: each figure of the quick suite, and how far from it the shipped policy may be.
+# As in docs/model-card.md. For each policy that ships: trials of the quick suite, their figures, and how far
+# from each the policy may be.
 PUBLISHED = {
-    "speed_error": (0.005, 0.004),
-    "yaw_rate_error": (0.007, 0.005),
-    "top_speed": (4.29, 0.1),
-    "apex_error": (0.008, 0.01),
-    "flight_time": (0.32, 0.04),
-    "rise_time": (0.65, 0.05),
-    "rear_feet_split": (0.028, 0.015),
-    "biped_stand": (1, 0),
-    "changes": (1, 0),
+    "a1": {
+        "tracking": {"speed_error": (0.005, 0.004), "yaw_rate_error": (0.007, 0.005)},
+        "top_speed": {"top_speed": (4.29, 0.1)},
+        "apex": {"apex_error": (0.008, 0.01), "flight_time": (0.32, 0.04)},
+        "biped_stand": {"rise_time": (0.65, 0.05), "rear_feet_split": (0.028, 0.015)},
+        "changes": {"changes": (1, 0)},
+    },
 }
+HEADLINE_TRIALS = {"gait": "gait", "move": "move", "hold": "stand"}  # of a skill, by its kind
+
+
+def headline_trials(behaviors):
+    """One for each tracked behavior and each further gait. Its rate has the same name."""
+    skills = [each for each in behaviors[1:] if each.tracked or each.kind == "gait"]
+    return [f"{each.name}_{HEADLINE_TRIALS[each.kind]}" for each in skills]
+
+
+@pytest.fixture(scope="module")
+def released_behaviors():
+    return Policy(RELEASED / "a1.onnx").info.behaviors
 
 
 @pytest.fixture
@@ -54,13 +69,13 @@ def score(capsys):
 
 
 @pytest.fixture
-def statue(make_policy):
-    """A policy that keeps one pose, but for an open-loop hop as its move. It has the shipped behaviors."""
+def statue(make_policy, released_behaviors):
+    """A policy that keeps one pose, but for an open-loop hop as its move. It has the released behaviors."""
     onnx = pytest.importorskip("onnx")
 
-    def make(robot=A1, renamed=None, **changes):
+    def make(robot=A1, renamed=None, also=(), **changes):
         described = [
-            behaviors.read(name, robot).behavior().model_dump(mode="json") for name in behaviors_by_id
+            each.scaled(robot.scale).model_dump(mode="json") for each in (*released_behaviors, *also)
         ]
         described[1] |= {"move": {"duration_s": 1.2, "take_off_s": 0.66}, "needs": {}}
         for behavior in described:
@@ -73,22 +88,57 @@ def statue(make_policy):
         onnx.save(model, path)
         return path
 
-    behaviors_by_id = "walk", "jump", "biped", "recover"
     return make
 
 
-def test_the_shipped_policy_is_near_its_published_figures(score):
-    figures = score("--trials", 2)
-    for name, (value, tolerance) in PUBLISHED.items():
-        assert figures[name]["value"] == pytest.approx(value, abs=tolerance), name
-    assert all(figure["met"] is not False for figure in figures.values())
+@pytest.mark.parametrize("path", sorted(SHIPPED_POLICY.parent.glob("*.onnx")), ids=lambda path: path.stem)
+def test_a_shipped_policy_is_near_its_published_figures_and_performs_each_skill(score, path, monkeypatch):
+    monkeypatch.setattr(suites, "QUICK_STAND_S", 2)
+    published = PUBLISHED[path.stem]
+    figures = score(path, "--trials", 1, "--only", *published, *headline_trials(Policy(path).info.behaviors))
+    for of_trial in published.values():
+        for name, (value, tolerance) in of_trial.items():
+            assert figures[name]["value"] == pytest.approx(value, abs=tolerance), name
+    assert [name for name, figure in figures.items() if figure["met"] is False] == []
+
+
+def test_a_statue_fails_each_skill_and_the_change_into_it(score, statue, released_behaviors, monkeypatch):
+    monkeypatch.setattr(Pilot, "_still", lambda *_: True)  # it has no estimator to tell the pilot so
+
+    def waypoint(progress, pitch=0.0, paw=0.0):
+        down, place = (math.sin(pitch), 0, -math.cos(pitch)), {"forward": 0, "leftward": 0, "turned": 0}
+        return {"progress": progress, "down": down, "height": 0.28, "foot_heights": (paw, 0, 0, 0), **place}
+
+    still = dict.fromkeys(("command_min", "command_max", "command_default"), (0, 0, 0, 0.28))
+    keys = {"tracked": True, "tilt_limit": 1.1, **still}
+    nodding = [waypoint(step / 10, pitch=0.04 * min(step, 10 - step)) for step in range(1, 11)]
+    nod = Behavior(name="nod", id=20, kind="move", move={"duration_s": 0.3}, path=nodding, **keys)
+    lifting = [waypoint(step / 5, paw=0.02 * min(step, 10 - step)) for step in range(1, 11)]
+    hold = {"pitch": 0, "feet": ["FL", "RR", "RL"], "way_in_s": 0.15, "way_out_s": 0.15}
+    paw = Behavior(
+        name="paw", id=21, kind="hold", hold=hold, path=lifting, mirror={"name": "left", "id": 22}, **keys
+    )
+    amble = released_behaviors[0].model_copy(update={"name": "amble", "id": 23})
+    shipped = [each for each in Policy().info.behaviors[len(released_behaviors) :] if not each.mirror_of]
+    path = statue(also=[nod, paw, paw.mirrored(), amble, *shipped])
+
+    options = path, "--trials", 1, "--no-supervisor"
+    figures = score(
+        *options, "--behavior", "nod,Paw", "--only", "amble_gait", *headline_trials([amble, *shipped])
+    )
+    causes = {name: list(figure["failures"]) for name, figure in figures.items()}
+    assert causes["nod_move"] == causes["walk_to_nod"] == ["its attitude did not follow the path"]
+    for name in "paw_stand", "walk_to_paw", "left_stand":
+        assert causes[name] == ["not in the pose within 1.2 s: a wrong foot down"]
+    assert causes["amble_gait"] == ["a foot does not step"] and causes["nod_to_walk"] == ["did not walk"]
+    assert not any(figure["met"] for figure in figures.values()) and "speed_error" not in figures
 
 
 @pytest.mark.parametrize(
     ("trial", "figure", "cause"),
     [
         ("efficiency", "cost_of_transport", "did not walk"),
-        ("biped_stand", "biped_stand", "fell in biped: out of the pose"),
+        ("biped_stand", "biped_stand", "not in the pose within 2 s: a wrong foot down"),
         ("get_up", "get_up", "stayed on its back"),
         ("bumps", "bumps", "too slow or stuck"),
         ("blocks", "blocks", "too slow or stuck"),
@@ -121,22 +171,22 @@ def test_a_statue_is_measured_as_one(score, statue):
 def helping_hand(monkeypatch):
     """Holds the trunk at a pose throughout one kind of behavior, so that a statue can pass its trial."""
 
-    def hold(kind, height, pitch):
-        follow = Episode.follow
+    def hold(kind, height, pitch, from_progress=0):
+        step = ClosedLoop.step
 
-        def held(episode, *args, **options):
-            if episode.loop.pilot.behavior.kind == kind:
-                episode.engine.hold((0, 0, height), (np.cos(pitch / 2), 0, np.sin(pitch / 2), 0))
-            return follow(episode, *args, **options)
+        def held(loop, *args):
+            if loop.pilot.behavior.kind == kind and loop.policy.progress.value >= from_progress:
+                loop.engine.hold((0, 0, height), (np.cos(pitch / 2), 0, np.sin(pitch / 2), 0))
+            return step(loop, *args)
 
-        monkeypatch.setattr(Episode, "follow", held)
+        monkeypatch.setattr(ClosedLoop, "step", held)
 
     return hold
 
 
 def test_a_robot_held_upright_stands_but_rises_too_suddenly_and_does_not_walk(score, statue, helping_hand):
     pose = np.array([0, 0.8, -1.6] * 2 + [0, 2.2, -1.5, 0, 1.9, -1.5])
-    helping_hand("hold", 0.55, -1.4)
+    helping_hand("hold", 0.55, -1.4, from_progress=0.3)  # any sooner, the pilot would give the hold up
     figures = score(
         statue(pose=pose), *FULL, "--trials", 1, "--no-supervisor", "--only", "biped_stand,biped_walk"
     )
@@ -200,8 +250,37 @@ def test_policies_stand_side_by_side_and_skip_what_they_lack(statue, make_policy
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert "target hopper walker" in lines
     assert "biped stand >= 90% 0% (0.0-65.8, n=2) MISS -" in lines
-    assert "biped stand, of 2 trials: 2 fell in biped: out of the pose" in lines
+    assert "biped stand, of 2 trials: 2 not in the pose within 2 s: a wrong foot down" in lines
     assert "Skipped for want of a behavior: biped_stand" in lines
+
+
+def test_the_first_policy_is_ranked_against_each_other():
+    def policy(path, **values):
+        figures = {
+            name: vars(Figure(name, "", value, 1)) | {"target": None, "met": None, "better": better(name)}
+            for name, value in values.items()
+        }
+        return {"path": path, "figures": figures, "skipped": []}
+
+    ours = policy("ours", kerb=0.4, ledge=0.5, speed_error=0.03, lowest_friction=0.1, chatter=1, move=1)
+    theirs = policy("theirs", kerb=0.3, ledge=0.5, speed_error=0.02, lowest_friction=None, chatter=2)
+    text = table.render({"policies": [ours, theirs], "supervised": True, "suite": "full", "engine": "mujoco"})
+    assert text.splitlines()[-4:] == [
+        "ours against theirs:",
+        "  ahead in: kerb, lowest friction",
+        "  level in: ledge",
+        "  behind in: speed error",
+    ]
+
+
+def test_a_larger_robot_has_the_same_kerb_to_climb_and_its_own_power_guard():
+    go2, targets = robots.load("go2"), SUITES["full"].targets["mujoco"]
+
+    def target(name, unit):
+        return targets[name].for_robot(go2, Figure(name, unit, None, 0)).value
+
+    assert target("kerb", "m") == 0.4 and target("foot_lift", "m") > 0.03
+    assert target("peak_power", "W") == go2.datasheet.power.guard_w != A1.datasheet.power.guard_w
 
 
 def test_the_released_trials_keep_their_names(capsys):
@@ -211,7 +290,9 @@ def test_the_released_trials_keep_their_names(capsys):
     assert set(released.split()) <= set(capsys.readouterr().out.split())
 
 
-def test_a_rate_stops_once_its_verdict_is_clear_unless_a_number_is_given(score, statue):
+def test_a_rate_stops_once_its_verdict_is_clear_unless_a_number_is_given(score, statue, monkeypatch):
+    monkeypatch.setattr(Episode, "walk", lambda *_: None)  # each attempt fails at once
+    monkeypatch.setattr(holds, "RISING_ALLOWANCE_S", -0.8)
     words = statue(), "--only", "biped_stand", "--no-supervisor", *FULL
     assert score(*words)["biped_stand"]["trials"] == 24  # after 12 the interval is still too wide
     assert score(*words, "--trials", 25)["biped_stand"]["trials"] == 25
@@ -247,7 +328,8 @@ def test_a_search_allows_one_failure_in_five_and_sees_through_a_lucky_level():
     assert ladder(0.6, 0.5, 0.05, factor=2) == [1.2, 1.1, 1.0]
 
 
-def test_the_released_policy_is_stopped_by_a_doorstep(score):
+def test_the_released_policy_is_stopped_by_a_doorstep(score, monkeypatch):
+    monkeypatch.setattr(obstacles, "ladder", lambda *_: ladder(0.01, 0.15, 0.01))  # no need to try a wall
     figures = score(RELEASED / "a1.onnx", *FULL, "--only", "kerb")
     kerb, untouched = figures["kerb"], figures["kerb_untouched"]
     assert 0.05 <= untouched["value"] <= kerb["value"] <= 0.12 and not kerb["met"]
@@ -283,8 +365,10 @@ def test_a_clip_is_at_no_distance_from_its_own_behavior_only():
 
 
 @pytest.mark.parametrize("physics", ["mujoco", "pybullet"])
-def test_a_taller_robot_gets_its_own_commands_and_targets(score, statue, tall_robot, physics):
+def test_a_taller_robot_gets_its_own_commands_and_targets(score, statue, tall_robot, physics, monkeypatch):
     pytest.importorskip(physics)
+    monkeypatch.setattr(gaits, "SETTLING_S", 0.5)  # a statue has no speed to reach
+    monkeypatch.setattr(routines, "STAGE_S", 0.5)
     path = statue(robots.load(tall_robot), kp=80)
     figures = score(path, *FULL, "--trials", 1, "--only", "walk,tracking", "--engine", physics)
     assert figures["speed_error"]["value"] == pytest.approx(6.283 / 12 * math.sqrt(1.15), abs=0.003)
@@ -295,13 +379,21 @@ def test_a_taller_robot_gets_its_own_commands_and_targets(score, statue, tall_ro
 
 
 def test_a_policy_is_refused_on_another_robot(tall_robot, capsys):
-    assert main(["eval", "--model", str(tall_robot)]) == 2
+    assert main(["eval", str(SHIPPED_POLICY), "--model", str(tall_robot)]) == 2
     assert "made for the robot a1" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["--only", "kicks"], "needs --suite full"), (["--only", "apx"], "'apex'"), (["--trials", "0"], "1 to")],
+    [
+        (["--only", "kicks"], "needs --suite full"),
+        (["--only", "apx"], "'apex'"),
+        (["--only", "jump"], "--behavior jump"),
+        (["--only", ","], "holds no name"),
+        (["--behavior", "jmup"], "'jump'"),
+        (["--behavior", "recover"], "needs --suite full"),
+        (["--trials", "0"], "1 to"),
+    ],
 )
 def test_bad_options_are_named(words, message, capsys):
     assert main(["eval", *words]) == 2
