@@ -31,13 +31,18 @@ def cycle_of(hold: Behavior) -> list[Waypoint]:
     return [waypoint for waypoint in hold.path if math.isclose(waypoint.progress, HELD)]
 
 
+def carrying(hold: Behavior) -> np.ndarray:
+    """For each leg, whether the hold stands on it."""
+    assert hold.hold
+    return np.isin(LEGS, hold.hold.feet)
+
+
 def _shortfalls(hold: Behavior, states: States) -> Shortfalls:
     return _from_path(hold, states) if hold.tracked else _from_command(hold, states)
 
 
 def _from_command(hold: Behavior, states: States) -> Shortfalls:
     assert hold.hold
-    lifted = [index for index, leg in enumerate(LEGS) if leg not in hold.hold.feet]
     height = hold.command_default[HEIGHT]
     short_by = np.sign(height - states.robot.stand_height) * (height - states.height)
     # A pose that is nearly vertical is held to the vertical, as `metrics.upright` does it.
@@ -45,7 +50,7 @@ def _from_command(hold: Behavior, states: States) -> Shortfalls:
     if math.pi / 2 - abs(pitch) < metrics.UPRIGHT_ANGLE:
         pitch = math.copysign(math.pi / 2, pitch)
     return {
-        "a wrong foot down": states.foot_down[..., lifted].any(-1),
+        "a wrong foot down": states.foot_down[..., ~carrying(hold)].any(-1),
         "kneeling": states.limb_down,
         "at the wrong height": short_by > HEIGHT_ERROR * height,
         "leaning": _leaning(states, np.array([[math.sin(pitch), 0, -math.cos(pitch)]])),
@@ -55,7 +60,7 @@ def _from_command(hold: Behavior, states: States) -> Shortfalls:
 def _from_path(hold: Behavior, states: States) -> Shortfalls:
     cycle = Course.of_path(cycle_of(hold))
     clearances = cycle.feet.min(0)
-    lifted = clearances > 0
+    lifted = (clearances > 0) & ~carrying(hold)  # a path has only the mean height of a foot that steps
     lowest, highest = (1 - HEIGHT_ERROR) * cycle.height.min(), (1 + HEIGHT_ERROR) * cycle.height.max()
     return {
         "a wrong foot down": states.foot_down[..., lifted].any(-1),

@@ -6,6 +6,8 @@ from typing import Any
 
 from bcamp.evaluation.figures import describe
 
+_UNRANKED = "not ranked, since attempts failed,"
+
 
 def render(report: dict[str, Any]) -> str:
     policies = report["policies"]
@@ -33,22 +35,23 @@ def render(report: dict[str, Any]) -> str:
 
 def _comparison(heading: str, ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
     """In the figures that both policies have, and that can be better or worse."""
-    standings: dict[str, list[str]] = {"ahead": [], "level": [], "behind": []}
+    standings: dict[str, list[str]] = {"ahead": [], "level": [], "behind": [], _UNRANKED: []}
     for name, figure in ours.items():
         if figure["better"] and name in theirs:
-            our, their = _merit(figure), _merit(theirs[name])
-            standing = "ahead" if our > their else "level" if our == their else "behind"
-            standings[standing].append(name.replace("_", " "))
+            standings[_standing(figure, theirs[name])].append(name.replace("_", " "))
     lines = [f"  {standing} in: {', '.join(names)}" for standing, names in standings.items() if names]
     return ["", f"{heading}:", *lines] if lines else []
 
 
-def _merit(figure: dict[str, Any]) -> tuple[bool, float]:
-    """More is better. As with a target, a failed attempt spoils any figure but a rate."""
-    if figure["value"] is None:
-        return False, -math.inf
-    is_sound = bool(figure["interval"] or not figure["failures"])
-    return is_sound, figure["value"] if figure["better"] == "higher" else -figure["value"]
+def _standing(ours: dict[str, Any], theirs: dict[str, Any]) -> str:
+    """A mean or an extreme that leaves out failed attempts ranks nothing."""
+    if any(
+        each["value"] is not None and each["failures"] and not each["interval"] for each in (ours, theirs)
+    ):
+        return _UNRANKED
+    sign = 1 if ours["better"] == "higher" else -1
+    our, their = (-math.inf if each["value"] is None else sign * each["value"] for each in (ours, theirs))
+    return "ahead" if our > their else "level" if our == their else "behind"
 
 
 def _goal(target: tuple[str, float] | None, unit: str) -> str:

@@ -264,12 +264,15 @@ def test_the_first_policy_is_ranked_against_each_other():
 
     ours = policy("ours", kerb=0.4, ledge=0.5, speed_error=0.03, lowest_friction=0.1, chatter=1, move=1)
     theirs = policy("theirs", kerb=0.3, ledge=0.5, speed_error=0.02, lowest_friction=None, chatter=2)
+    for each, failures in (ours, {}), (theirs, {"fell": 1}):
+        each["figures"]["top_speed"] = ours["figures"]["kerb"] | {"failures": failures}
     text = table.render({"policies": [ours, theirs], "supervised": True, "suite": "full", "engine": "mujoco"})
-    assert text.splitlines()[-4:] == [
+    assert text.splitlines()[-5:] == [
         "ours against theirs:",
         "  ahead in: kerb, lowest friction",
         "  level in: ledge",
         "  behind in: speed error",
+        "  not ranked, since attempts failed, in: top speed",
     ]
 
 

@@ -12,7 +12,7 @@ from bcamp.evaluation import paths
 from bcamp.evaluation.attempt import Attempt
 from bcamp.evaluation.episode import Episode, Failure
 from bcamp.evaluation.figures import Figure, Result, measure, rate
-from bcamp.evaluation.poses import cycle_of, in_pose, shortfall
+from bcamp.evaluation.poses import carrying, cycle_of, in_pose, shortfall
 from bcamp.evaluation.trace import States, Trace, X, Y, time_reached, wrapped
 from bcamp.evaluation.trial import Trial, outcome, success_rate
 from bcamp.evaluation.trials.gaits import repeats, within_range
@@ -131,14 +131,14 @@ def stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
 def tracked_stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
     """Along the way in, in the pose or its cycle for all that time, and down again."""
     cycle = cycle_of(hold)
-    least_support = LEAST_SUPPORT * (paths.Course.of_path(cycle).feet == 0).mean(0)
+    time_down = carrying(hold) if hold.stride else (paths.Course.of_path(cycle).feet == 0).mean(0)
 
     def perform(attempt: Attempt, _: int) -> Result:
         episode = attempt.episode(varied)
         episode.walk(attempt.random.uniform(0.5, 1))
         taken, way_in = rise(episode, hold)
         held = stay(episode, hold, seconds)
-        if (held.foot_down.mean(0) < least_support).any():
+        if (held.foot_down.mean(0) < LEAST_SUPPORT * time_down).any():
             raise Failure("a foot that should carry it is in the air")
         paths.check_cycle(cycle, held)
         way_out = come_down(episode, hold)
