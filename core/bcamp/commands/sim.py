@@ -1,7 +1,8 @@
-"""Serve a simulated robot on 127.0.0.1, in real time and on the robot's own UDP protocol.
+"""Serve a simulated robot on 127.0.0.1, in real time and on the robot's own protocol.
 
 It starts lying down, and holds its last command when no more arrive. After Ctrl-C it stays until its
-controller has laid it down. The viewer shows it in a browser.
+controller has laid it down. The viewer shows it in a browser. A Go2 speaks DDS, on the interface lo, and
+starts under a controller of its own.
 
 example: bcamp sim --port 8007 --scene stairs
 """
@@ -21,13 +22,17 @@ from bcamp.sim.server import Server
 from bcamp.sim.simulated_robot import NOMINAL, SimulatedRobot
 from bcamp.simulated.client import HOST
 from bcamp.viewer import address, companion
-from bcamp.wire.transport import ROBOT_PORT
+from bcamp.wire.protocols import protocol_of
+from bcamp.wire.transport import ROBOT_PORT, DdsLink
+
+SIMULATED_DOMAIN = 1  # as in Unitree's own simulator; the robot has 0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=int, default=ROBOT_PORT, help="0 picks a free one (default: %(default)s)"
     )
+    parser.add_argument("--domain", type=int, help=f"a Go2's DDS domain (default: {SIMULATED_DOMAIN})")
     robots.add_model_option(parser, f"that of --policy, or {robots.DEFAULT}")
     parser.add_argument("--policy", type=Path, metavar="FILE", help="simulate the robot that it was made for")
     parser.add_argument("--headless", action="store_true", help="no viewer")
@@ -53,11 +58,24 @@ def run(args: argparse.Namespace) -> None:
     conditions = validate(Conditions, dict(NOMINAL) | given, args.robot)
     if not args.headless:
         address.check_port(args.viewer_port)
-    simulated = SimulatedRobot(robot, scenes.load(args.scene), args.seed, conditions=conditions)
-    server = Server(simulated, args.port, args.lockstep)
-    print(f"simulated {robot.name.upper()} on {HOST}:{server.port}", flush=True)
+    dds = _dds_link(robot, args.domain)
+    ground = scenes.load(args.scene)
+    simulated = SimulatedRobot(robot, ground, args.seed, conditions=conditions, built_in=bool(dds))
+    server = Server(simulated, args.port, args.lockstep, dds)
+    print(
+        f"simulated {robot.name.upper()} {f'in {dds}, and ' if dds else ''}on {HOST}:{server.port}",
+        flush=True,
+    )
     where = address.Address(args.viewer_port)
     viewer = companion.beside("bcamp.viewer.simulator:watch", where, robot, args.scene, server.port)
     with contextlib.nullcontext() if args.headless else viewer:
         gc.freeze()
         server.run(lambda: stop.received)
+
+
+def _dds_link(robot: robots.Robot, domain: int | None) -> DdsLink | None:
+    if protocol_of(robot).link_type is DdsLink:
+        return DdsLink("lo", SIMULATED_DOMAIN if domain is None else domain)
+    if domain is not None:
+        raise UserError(f"the robot {robot.name} speaks UDP; leave --domain out")
+    return None

@@ -10,13 +10,13 @@ from typing import Any
 from bcamp.robots import Robot
 from bcamp.safety.limits import Limits
 from bcamp.safety.messages import Request
-from bcamp.wire.transport import Link
+from bcamp.wire.transport import DdsLink, Link
 
 _MAX_BYTES = 1 << 16
 
 
 class Order(Enum):
-    SHUT_DOWN = auto()  # also the loop's last word, once it has
+    SHUT_DOWN = auto()
     RESET_HEALTH = auto()
 
 
@@ -25,14 +25,22 @@ class Setup:
     """The bridge's first message."""
 
     robot: Robot
-    link: Link
+    link: Link | DdsLink
     limits: Limits
     simulated: bool
+    unlock: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Started:
     watchdog_pid: int
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The loop's last word."""
+
+    farewell: str
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,15 @@ from typing import Any
 from bcamp.motor_loop.channel import Ask, Order, Publishers
 from bcamp.motor_loop.lockstep import Lockstep
 from bcamp.motor_loop.timing import Timing
+from bcamp.safety.faults import Cause, Fault
 from bcamp.safety.messages import DRIVEN, LIMP, Health, PolicySummary, Status, Targets
+from bcamp.safety.sensors import legs_folded, tilt
 from bcamp.safety.supervisor import Supervisor
 from bcamp.wire.transport import PERIOD_S, Transport
 
 STATE_PERIOD_S, REPORT_PERIOD_S = 0.01, 0.1
 LAST_PACKETS = 50  # of damping before the loop exits, in case some are lost
+MOTORS_TAKEN = Fault(Cause.MOTORS_TAKEN, "the robot's own controller, or another program, took the motors")
 
 
 class MotorLoop:
@@ -37,11 +40,11 @@ class MotorLoop:
         self._lockstep = Lockstep(PERIOD_S, clock()) if lockstep else None
         self._timing = Timing()
         self._status = Status()
-        self._last_packets = 0
+        self._last_packets, self._handed_back = 0, False
 
     @property
     def finished(self) -> bool:
-        return self._last_packets >= LAST_PACKETS
+        return self._handed_back
 
     @property
     def now(self) -> float:
@@ -96,6 +99,7 @@ class MotorLoop:
         wall_s, supervisor = self._clock(), self.supervisor
         if self._lockstep:
             self._lockstep.advance([], wall_s)
+        self._hand_over(wall_s)
         command = supervisor.command(self.now)
         if not (self._lockstep and self._lockstep.waits(self._answer_due(), wall_s)):
             self.transport.send(command)
@@ -109,6 +113,22 @@ class MotorLoop:
         if wall_s >= self._report_due or told != (supervisor.mode, supervisor.behavior, supervisor.fault):
             self._report()
 
+    def _hand_over(self, wall_s: float) -> None:
+        """Takes the motors from the robot's own controller, keeps an eye on them, and gives them back."""
+        supervisor, handover, now = self.supervisor, self.transport.handover, self.now
+        state = None if supervisor.feed.lost(now) else supervisor.feed.state
+        resting = state is not None and legs_folded(state, supervisor.robot)
+        if self._last_packets >= LAST_PACKETS:
+            on_its_belly = state and resting and tilt(state.quat_wxyz) < supervisor.limits.standing_tilt
+            # The robot's own controller may stand it up.
+            objection = "" if on_its_belly else "the robot is not lying on its belly"
+            self._handed_back = handover.hand_back("of the fault" if supervisor.fault else objection, wall_s)
+            return
+        handover.update(resting, now)
+        supervisor.feed.not_ours = handover.obstacle
+        if handover.obstacle:
+            supervisor.respond(MOTORS_TAKEN, now)
+
     def _answer_due(self) -> bool:
         """A controller that has not started yet, or may have left with the bridge, is not waited for."""
         supervisor = self.supervisor
@@ -119,6 +139,7 @@ class MotorLoop:
         supervisor, timing = self.supervisor, self._timing
         feed, limiter = supervisor.feed, supervisor.limiter
         median_ms, p99_ms, longest_ms = timing.latencies_ms()
+        battery = feed.state.battery if feed.state else None
         return Health(
             link_age_s=self.now - feed.heard_at,
             states=feed.accepted,
@@ -133,6 +154,7 @@ class MotorLoop:
             latency_p50_ms=median_ms,
             latency_p99_ms=p99_ms,
             latency_max_ms=longest_ms,
+            battery_percent=-1 if battery is None else battery,
         )
 
     def _report(self) -> None:

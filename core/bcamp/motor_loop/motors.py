@@ -9,11 +9,11 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from bcamp.errors import UserError
-from bcamp.motor_loop.channel import Ask, Channel, Order, Publishers, Setup, Started
+from bcamp.motor_loop.channel import Ask, Channel, Finished, Order, Publishers, Setup, Started
 from bcamp.motor_loop.lockstep import PATIENCE_S
 from bcamp.robots import Robot
 from bcamp.safety.limits import SHUTDOWN_S, Limits
@@ -29,7 +29,7 @@ from bcamp.safety.messages import (
     without_urdf,
 )
 from bcamp.safety.state import RobotState
-from bcamp.wire.transport import Link
+from bcamp.wire.transport import DdsLink, Link
 
 REPLY_S = 2.0
 SLOWEST_SIMULATION = 5  # times slower than real time
@@ -42,24 +42,27 @@ class Motors:
     The callbacks run on a thread of this object, and get only the newest of a backlog: `on_sample` once
     per `control_dt`, `on_state` at 100 Hz, and `on_status` at each change.
 
-    A `simulated` robot is driven in lockstep, and is not held to the maker's power guard.
+    A `simulated` robot is driven in lockstep, and is not held to the maker's power guard. `unlock`
+    names the skills that its owner allows a real one.
     """
 
     def __init__(
         self,
         robot: Robot,
-        link: Link,
+        link: Link | DdsLink,
         limits: Limits | None = None,
         on_sample: Callable[[Sample], object] | None = None,
         on_state: Callable[[RobotState], object] | None = None,
         on_status: Callable[[Status], object] | None = None,
         simulated: bool = False,
+        unlock: Sequence[str] = (),
     ) -> None:
         if simulated and not link.loopback:
-            raise UserError(f"{link.address} is not on this computer, so it cannot be a simulated robot")
+            raise UserError(f"{link} is not on this computer, so it cannot be a simulated robot")
         limits = limits or Limits()
         self.status, self.health = Status(), Health()
         self.finished = False  # the loop has exited
+        self.farewell = ""  # how it handed the motors back, if the robot has a controller of its own
         self._on_sample, self._on_state, self._on_status = on_sample, on_state, on_status
         self._frozen_s = PATIENCE_S if simulated else max(FROZEN_S, limits.watchdog_timeout_s)
         self._shutdown_s = SHUTDOWN_S * (SLOWEST_SIMULATION if simulated else 1)
@@ -75,7 +78,7 @@ class Motors:
             )
         self.pid = self._process.pid
         self._loop = Channel(ours)
-        self._loop.send(Setup(without_urdf(robot), link, limits, simulated))
+        self._loop.send(Setup(without_urdf(robot), link, limits, simulated, tuple(unlock)))
         select.select([self._loop], [], [])
         first = next(iter(self._loop.receive(most=1)), None)
         if not isinstance(first, Started):
@@ -145,7 +148,8 @@ class Motors:
             _call(self._on_sample, newest.get(Sample))
             _call(self._on_state, newest.get(RobotState))
             self.health = newest.get(Health, self.health)
-            orderly |= Order in newest
+            if Finished in newest:
+                orderly, self.farewell = True, newest[Finished].farewell
         if not orderly:
             self._lost("the motor loop died; restart the bridge")
         with self._replied:

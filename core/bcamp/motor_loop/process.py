@@ -2,15 +2,15 @@
 
 import contextlib
 import gc
+import math
 import os
 import select
 import socket
 import sys
 import time
-from typing import Any
 
 from bcamp.errors import UserError
-from bcamp.motor_loop.channel import Channel, Order, Setup, Started
+from bcamp.motor_loop.channel import Channel, Finished, Setup, Started
 from bcamp.motor_loop.lockstep import WATCHDOG_TIMEOUT_S
 from bcamp.motor_loop.loop import MotorLoop
 from bcamp.motor_loop.watchdog import Watchdog
@@ -21,6 +21,7 @@ from bcamp.signals import StopSignals
 from bcamp.wire.protocols import protocol_of
 
 PRIORITY = 40  # real-time, where the user may have it; below the kernel's interrupt threads
+POLL_S = 0.001  # for a transport that cannot be waited on
 WATCHDOG_GONE = Fault(Cause.NO_WATCHDOG, "the watchdog has stopped; restart the bridge")
 
 
@@ -40,29 +41,38 @@ def serve(bridge: Channel) -> None:
     except UserError as error:
         bridge.send(error)
         return
-    supervisor = Supervisor(setup.robot, setup.limits, protocol.gain_steps, setup.simulated)
+    supervisor = Supervisor(
+        setup.robot, setup.limits, protocol.gain_steps, setup.simulated, unlock=setup.unlock
+    )
     if not setup.simulated:
         supervisor.monitor.describe_load = describe_load
     timeout_s = WATCHDOG_TIMEOUT_S if setup.simulated else setup.limits.watchdog_timeout_s
-    watchdog = Watchdog(transport.socket, protocol.encode_command(DAMPING), timeout_s)
+    watchdog = Watchdog(transport.spare(protocol.encode_command(DAMPING)), timeout_s)
     with contextlib.suppress(OSError):
-        os.sched_setscheduler(watchdog.process.pid, os.SCHED_FIFO, os.sched_param(PRIORITY + 1))
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
+        _make_real_time(watchdog.process.pid, PRIORITY + 1)
+        _make_real_time(os.getpid(), PRIORITY)
     gc.freeze()  # a full collection would otherwise walk every imported module, for many milliseconds
     bridge.send(Started(watchdog.process.pid))
 
     _run(MotorLoop(transport, supervisor, bridge.send, lockstep=setup.simulated), bridge, watchdog, stop)
     watchdog.dismiss()  # on any other way out, an exception included, the watchdog takes over
     transport.close()
-    bridge.send(Order.SHUT_DOWN)
+    bridge.send(Finished(transport.handover.farewell))
+
+
+def _make_real_time(pid: int, priority: int) -> None:
+    """With each of its threads, since on DDS a state arrives through one of the library's."""
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        os.sched_setscheduler(int(thread), os.SCHED_FIFO, os.sched_param(priority))
 
 
 def _run(loop: MotorLoop, bridge: Channel, watchdog: Watchdog, stop: StopSignals) -> None:
-    robot = loop.transport.socket
+    robot, handover = loop.transport.sockets, loop.transport.handover
+    longest_wait_s = math.inf if robot else POLL_S
     while not loop.finished:
-        sources: list[Any] = [robot] if bridge.closed else [robot, bridge]
-        ready, _, _ = select.select(sources, [], [], max(loop.due - time.monotonic(), 0))
-        if robot in ready:
+        wait_s = min(max(loop.due - time.monotonic(), 0), longest_wait_s)
+        ready, _, _ = select.select(robot if bridge.closed else [*robot, bridge], [], [], wait_s)
+        if not robot or any(each in ready for each in robot):
             loop.receive()
         if bridge in ready:
             for message in bridge.receive():
@@ -71,7 +81,7 @@ def _run(loop: MotorLoop, bridge: Channel, watchdog: Watchdog, stop: StopSignals
             if stop.received or bridge.closed:
                 loop.supervisor.shutdown(loop.now)
             loop.tick()
-            if not watchdog.beat(wall_s):
+            if not watchdog.beat(wall_s, handover.commanding):
                 loop.supervisor.respond(WATCHDOG_GONE, loop.now)
 
 

@@ -1,22 +1,20 @@
 """Keeping the nodes out of the network's reach, yet in sight of the ROS tools on the same computer."""
 
 import os
-import socket
-import stat
-from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from bcamp.errors import UserError
+from bcamp.loopback import tie_udp_sockets
 from bcamp.schema import unknown
+from bcamp.wire.transport import DdsLink
 
 VARIABLE = "BCAMP_DISCOVERY"  # for nodes that are started one by one; the launch sets it from `discovery`
 CHOICES = ["host", "network"]
 HUMBLE, JAZZY = 3, 7  # rclpy's major version, which the wheels have too, unlike ROS_DISTRO
-LOOPBACK = "127.0.0.1"
-INTERFACE_NAME_BYTES = 16
+SUGGESTED_DOMAIN = 7
 
 CANNOT_KEEP_TO_HOST = "bcamp cannot keep other computers from commanding the robot"
 ACCEPT_NETWORK = "accept that with discovery:=network"
@@ -63,23 +61,30 @@ def tie_sockets_to_loopback() -> None:
     """
     if os.environ.get(VARIABLE) != "host":
         return
-    for udp in _udp_sockets():
-        is_tied = udp.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, INTERFACE_NAME_BYTES)
-        if udp.getsockname()[0] != LOOPBACK and not is_tied:
-            try:
-                udp.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
-            except PermissionError:
-                raise UserError(f"before Linux 5.7, {CANNOT_KEEP_TO_HOST}; {ACCEPT_NETWORK}") from None
+    try:
+        tie_udp_sockets()
+    except PermissionError:
+        raise UserError(f"before Linux 5.7, {CANNOT_KEEP_TO_HOST}; {ACCEPT_NETWORK}") from None
 
 
-def _udp_sockets() -> Iterator[socket.socket]:
-    for descriptor in map(int, os.listdir("/proc/self/fd")):
-        try:
-            if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-                continue
-            duplicate = socket.socket(fileno=os.dup(descriptor))
-        except OSError:  # closed since it was listed
-            continue
-        with duplicate:
-            if duplicate.getsockopt(socket.SOL_SOCKET, socket.SO_PROTOCOL) == socket.IPPROTO_UDP:
-                yield duplicate
+def keep_off(link: DdsLink, discovery: str) -> None:
+    """Refuses a ROS graph that could meet the robot's own programs, which another DDS can crash.
+
+    The domain is not changed for the user, because their own ROS tools would stay behind in the robot's.
+    """
+    if _ros_domain() == link.domain:
+        raise UserError(
+            f"ROS would share DDS domain {link.domain} with the robot's own programs, and can crash them; "
+            f"run `export ROS_DOMAIN_ID={SUGGESTED_DOMAIN + (link.domain == SUGGESTED_DOMAIN)}` in each of "
+            "your shells"
+        )
+    if discovery == "network" and not link.loopback:
+        raise UserError(f"discovery:=network would put ROS on {link.interface}, with the robot; leave it out")
+
+
+def _ros_domain() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    try:
+        return int(text)
+    except ValueError:
+        raise UserError(f"ROS_DOMAIN_ID is {text!r}; set it to a number") from None

@@ -29,6 +29,8 @@ class Cause(Enum):
     NOT_UP = auto()  # getting up has taken too long
     NOT_AT_REST = auto()  # halting has taken too long
     LIFTED = auto()
+    BATTERY_LOW = auto()
+    MOTORS_TAKEN = auto()  # by the robot's own controller, or by another program
 
 
 class Fault(NamedTuple):
@@ -52,6 +54,8 @@ RESPONSES: Mapping[Cause, Response] = {
     Cause.NOT_UP: Response.DAMP,
     Cause.NOT_AT_REST: Response.LOWER,
     Cause.LIFTED: Response.LOWER,
+    Cause.BATTERY_LOW: Response.HALT,
+    Cause.MOTORS_TAKEN: Response.DAMP,
 }
 
 FALLS = frozenset({Cause.TIPPED, Cause.BEHAVIOR_FAILED, Cause.NOT_UP})  # the request `recover` clears these

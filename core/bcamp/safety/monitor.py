@@ -12,7 +12,16 @@ from bcamp.safety.legs import LegModel
 from bcamp.safety.limiter import Limiter
 from bcamp.safety.limits import Limits, MotorLimits
 from bcamp.safety.messages import DRIVEN, Mode
-from bcamp.safety.sensors import COOLED_BY, down_vector, dropped_motor, hot_motor, tilt
+from bcamp.safety.sensors import (
+    COOLED_BY,
+    LIE_DOWN_CHARGE,
+    SKILL_CHARGE,
+    down_vector,
+    dropped_motor,
+    hot_motor,
+    low_battery,
+    tilt,
+)
 from bcamp.safety.state import MotorCommand, RobotState
 from bcamp.safety.state_feed import StateFeed
 
@@ -63,13 +72,17 @@ class Monitor:
                 reason = "the motors do not follow their commands; check the cable, and that no other program"
                 faults.append(Fault(Cause.COMMANDS_LOST, f"{reason} drives the robot"))
             faults += self._motion_faults(state, mode, elapsed_s, now) + self._heat_faults(state)
+            if reason := low_battery(state, LIE_DOWN_CHARGE):
+                faults.append(Fault(Cause.BATTERY_LOW, reason))
         return faults
 
     def unfit_for_skills(self, state: RobotState) -> str:
         """Why no move or hold may begin: a fault would be likely before its end. Empty if one may."""
         if self._limiter.load > SKILL_LOAD:
             return "the motors have worked hard; let them cool"
-        return hot_motor(state, self._motor_limits.temperature - COOLED_BY)
+        return hot_motor(state, self._motor_limits.temperature - COOLED_BY) or low_battery(
+            state, SKILL_CHARGE
+        )
 
     def _motion_faults(self, state: RobotState, mode: Mode, elapsed_s: float, now: float) -> list[Fault]:
         if not self.behavior_guard.active:

@@ -2,18 +2,22 @@
 
 import math
 
-from bcamp.robots import JOINT_NAMES
+from bcamp.robots import JOINT_NAMES, Robot
 from bcamp.safety.limits import MotorLimits
 from bcamp.safety.state import ALL_SERVO, OVERHEATED, SERVO, Floats, RobotState
 
 ARMING_MARGIN = 0.2  # rad past a joint's range: a folded calf rests beyond its nominal limit
 COOLED_BY = 5  # degrees below the limit, to arm
+# Percent of the battery's charge. A battery that runs out, or sags under a take-off, cuts the motors off.
+LIE_DOWN_CHARGE, ARMING_CHARGE, SKILL_CHARGE = 10, 15, 25
+FOLDED_MARGIN = 0.1  # rad by which a knee may be straighter than in the folded pose
 
 # No robot reports more than these. Each is the length of a whole vector.
 QUATERNION_ERROR = 0.05
 MOST_GYRO, MOST_ACCEL = 100.0, 5000.0  # rad/s, m/s^2
 MOST_JOINT_POS, MOST_JOINT_VEL = 12.0, 500.0  # rad, rad/s
 
+KNEES = slice(2, None, 3)
 Vector = tuple[float, float, float]
 
 
@@ -65,9 +69,21 @@ def hot_motor(state: RobotState, limit_c: float) -> str:
     return f"{JOINT_NAMES[state.temperature.index(hottest)]} is hot ({hottest} C); let it cool"
 
 
+def low_battery(state: RobotState, least_charge: int) -> str:
+    if state.battery is None or state.battery >= least_charge:
+        return ""
+    return f"the battery is low ({state.battery}%); charge it"
+
+
+def legs_folded(state: RobotState, robot: Robot) -> bool:
+    """Whether the robot is so low that it cannot drop."""
+    _, _, folded_knee = robot.datasheet.poses.fold
+    return max(state.joint_pos[KNEES]) < folded_knee + FOLDED_MARGIN
+
+
 def unfit(state: RobotState, limits: MotorLimits) -> str:
     """Why this one state forbids arming."""
     reason = implausible(state) or dropped_motor(state) or hot_motor(state, limits.temperature - COOLED_BY)
     if not reason and (joint := joint_out_of_range(state, limits, ARMING_MARGIN)):
         return f"{joint} is outside its range; fold the legs and restart the robot"
-    return reason
+    return reason or low_battery(state, ARMING_CHARGE)

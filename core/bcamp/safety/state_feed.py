@@ -22,6 +22,7 @@ class StateFeed:
         self.heard_at = -math.inf
         self.robot_ms = 0  # the robot's clock, without its wrapping and restarts
         self.accepted = self.rejected = 0
+        self.not_ours = ""  # why another controller has the motors, as the link tells it
         self._steady_since = math.inf
         self._complaint, self._complained_at = "", -math.inf
         self._gravity_error = [0.0, 0.0, 0.0]
@@ -49,10 +50,10 @@ class StateFeed:
             return ""
         if now - self._complained_at < self._timeout_s / 2:
             return self._complaint
-        return "no state from the robot; check the cable and the address"
+        return "no state from the robot; check the cable, and its address or interface"
 
     def not_ready(self, now: float) -> str:
-        if reason := self.lost(now):
+        if reason := self.lost(now) or self.not_ours:
             return reason
         assert self.state
         if now - self._steady_since < STEADY_S:

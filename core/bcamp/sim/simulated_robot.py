@@ -9,8 +9,18 @@ from bcamp.kinematics import ANGULAR_VEL, HEIGHT, JOINT_POS, JOINT_VEL, LINEAR_V
 from bcamp.metrics import positive_power
 from bcamp.robots import Robot
 from bcamp.safety.sensors import tilt
-from bcamp.safety.state import DAMPING, JOINTS, OVERHEATED, SERVO, TICK_WRAP_MS, ZEROS, RobotState
+from bcamp.safety.state import (
+    DAMPING,
+    JOINTS,
+    OVERHEATED,
+    SERVO,
+    TICK_WRAP_MS,
+    ZEROS,
+    MotorCommand,
+    RobotState,
+)
 from bcamp.sim import Conditions, MujocoEngine, engine
+from bcamp.sim.built_in import FALLBACK, BuiltInController
 from bcamp.sim.network import OneWayLink
 from bcamp.sim.scenes import Ground
 from bcamp.simulated.client import Faults, Truth
@@ -43,7 +53,10 @@ def lying_qpos(robot: Robot) -> np.ndarray:
 
 
 class SimulatedRobot:
-    """It holds its last command for ever, which is the worst that the real firmware might do."""
+    """It holds its last command for ever, which is the worst that the real firmware might do.
+
+    With `built_in` it starts under a controller of its own, as a Go2 does.
+    """
 
     def __init__(
         self,
@@ -52,6 +65,7 @@ class SimulatedRobot:
         seed: int = 0,
         qpos: np.ndarray | None = None,
         conditions: Conditions = NOMINAL,
+        built_in: bool = False,
     ) -> None:
         self.robot, self.protocol = robot, protocol_of(robot)
         self.engine = MujocoEngine(conditions, terrain, seed, robot)
@@ -61,6 +75,8 @@ class SimulatedRobot:
         self.engine.reset(qpos, seed=seed)
         self.faults = Faults()
         self.temperature = np.full(JOINTS, AMBIENT_C)
+        self.built_in = BuiltInController(robot) if built_in else None
+        self.own_command: MotorCommand | None = None  # of that controller, while it is in charge
         self.command, self.commands = DAMPING, 0
         self._packet: bytes | None = None  # of that command
         self._damping_since = self._work = 0.0
@@ -88,6 +104,7 @@ class SimulatedRobot:
         """Advances by 2 ms, and returns the packets that reach the controller."""
         faults, physics = self.faults, self.engine
         self._obey()
+        self._obey_built_in()
         self._lift()
         physics.step()
         self._work += engine.DT * positive_power(physics.frame[engine.TORQUE], physics.qvel[JOINT_VEL])
@@ -125,11 +142,24 @@ class SimulatedRobot:
             if packet != self._packet:
                 if (command := self.protocol.decode_command(packet)) is None:
                     continue
-                was_damping, self.command, self._packet = self.damping, command, packet
-                if self.damping != was_damping:
-                    self._damping_since = self.engine.time
-                self._drive()
+                self._adopt(command, packet)
             self.commands += 1
+
+    def _obey_built_in(self) -> None:
+        """It takes turns with any other controller, so the two fight."""
+        if self.built_in:
+            physics, was_in_charge = self.engine, self.own_command
+            self.own_command = self.built_in.command(physics.qpos[JOINT_POS], self.faults, physics.time)
+            if self.own_command and physics.steps % 2:
+                self._adopt(self.own_command)
+            elif was_in_charge and not self.own_command:
+                self._adopt(FALLBACK)
+
+    def _adopt(self, command: MotorCommand, packet: bytes | None = None) -> None:
+        was_damping, self.command, self._packet = self.damping, command, packet
+        if self.damping != was_damping:
+            self._damping_since = self.engine.time
+        self._drive()
 
     def _drive(self) -> None:
         position, kp, kd, velocity, torque, mode = values = np.array(self.command)

@@ -2,27 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from bcamp.errors import UserError
 from bcamp.robots import Robot
-from bcamp.safety.state import GainSteps, MotorCommand, RobotState
+from bcamp.safety.state import EXACT_GAINS, GainSteps, MotorCommand, RobotState
 from bcamp.schema import unknown
 from bcamp.wire import codec, go1
 from bcamp.wire.go1_sdk import Go1SdkTransport
+from bcamp.wire.go2 import codec as go2
+from bcamp.wire.go2 import cyclone
 from bcamp.wire.sdk import SdkTransport
-from bcamp.wire.transport import Link, Transport, UdpTransport
+from bcamp.wire.transport import LOCAL_PORT, DdsLink, Link, Transport, UdpTransport
 
 
 @dataclass(frozen=True)
 class Protocol:
     """A decoder gives None for a packet that it cannot use."""
 
-    open: Callable[[Link], Transport]
+    open: Callable[[Any], Transport]  # takes a `link_type`
     gain_steps: GainSteps
     encode_command: Callable[[MotorCommand], bytes]
     decode_command: Callable[[bytes], MotorCommand | None]
     encode_state: Callable[[RobotState], bytes]
     decode_state: Callable[[bytes], RobotState | None]
+    link_type: type[Link | DdsLink] = Link
+    local_port: int = LOCAL_PORT  # from which a real robot is addressed over UDP
 
 
 def _open_a1(link: Link) -> Transport:
@@ -41,6 +46,15 @@ def _open_go1(link: Link) -> Transport:
     return UdpTransport(link, go1.encode_command, go1.decode_state)
 
 
+def _open_go2(link: DdsLink) -> Transport:
+    if not isinstance(link, DdsLink):
+        raise UserError("a Go2 speaks DDS, so it is reached by a network interface and not by an address")
+    cyclone.check(link)
+    from bcamp.wire.go2.transport import Go2Transport  # only a Go2's owner has CycloneDDS
+
+    return Go2Transport(link)
+
+
 PROTOCOLS = {
     "a1": Protocol(
         open=_open_a1,
@@ -57,6 +71,16 @@ PROTOCOLS = {
         decode_command=go1.decode_command,
         encode_state=go1.encode_state,
         decode_state=go1.decode_state,
+        local_port=go1.LOCAL_PORT,
+    ),
+    "go2": Protocol(
+        open=_open_go2,
+        gain_steps=EXACT_GAINS,
+        encode_command=go2.encode_command,
+        decode_command=go2.decode_command,
+        encode_state=go2.encode_state,
+        decode_state=go2.decode_state,
+        link_type=DdsLink,
     ),
 }
 

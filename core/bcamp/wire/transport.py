@@ -1,4 +1,4 @@
-"""Exchanging packets with one robot over UDP."""
+"""What the motor loop asks of any link to a robot, and the plainest such link: UDP."""
 
 import contextlib
 import errno
@@ -7,12 +7,13 @@ import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from bcamp.errors import UserError
+from bcamp.loopback import LOOPBACK as LOOPBACK
 from bcamp.safety.state import DAMPING, MotorCommand, RobotState
 
 ROBOT_ADDRESS, ROBOT_PORT, LOCAL_PORT = "192.168.123.10", 8007, 8080  # as Unitree ships its robots
-LOOPBACK = "127.0.0.1"
 PERIOD_S = 0.002  # between commands
 _LARGEST_PACKET = 2048  # bytes
 _MOST_AT_ONCE = 256  # packets read in one call, so that a flood cannot hold up the caller
@@ -51,11 +52,75 @@ class DdsLink:
         return f"DDS domain {self.domain} on {self.interface}"
 
 
+class Handover:
+    """Who has the motors. This one is for a robot whose owner switches its own controller off by hand."""
+
+    commanding = True  # what is sent goes out
+    obstacle = ""  # why the motors are not ours; empty while they are
+    farewell = ""  # for the operator, on how they were handed back
+
+    def update(self, resting: bool, now: float) -> None:
+        """Called at each period. `resting` says that the robot would not drop if its motors went limp."""
+
+    def hand_back(self, objection: str, now: float) -> bool:
+        """Called at the end, again and again until it returns True. An `objection` says why not to."""
+        return True
+
+
+class Spare(ABC):
+    """The watchdog's way of sending one packet. It is pickled, and then opened in the watchdog's process."""
+
+    descriptors: tuple[int, ...] = ()  # that this process inherits
+
+    @abstractmethod
+    def open(self) -> None: ...
+
+    @abstractmethod
+    def send(self) -> None: ...
+
+    @abstractmethod
+    def heard(self) -> bool:
+        """Whether, since the last call, the robot has spoken or has proved not to be there."""
+
+
+class SocketSpare(Spare):
+    """It shares the motor loop's socket, so the robot sees one sender."""
+
+    def __init__(self, shared: socket.socket, packet: bytes) -> None:
+        self.descriptors, self._packet = (shared.fileno(),), packet
+
+    def open(self) -> None:
+        self._socket = socket.socket(fileno=self.descriptors[0])
+        self._refused = False
+
+    def send(self) -> None:
+        try:
+            self._socket.send(self._packet, socket.MSG_DONTWAIT)
+        except OSError as error:
+            self._refused |= isinstance(error, ConnectionRefusedError)
+
+    def heard(self) -> bool:
+        heard, self._refused = self._refused, False
+        try:
+            for _ in range(_MOST_AT_ONCE):
+                self._socket.recv(1, socket.MSG_DONTWAIT)
+                heard = True
+        except OSError as error:
+            heard |= isinstance(error, ConnectionRefusedError)
+        return heard
+
+
 class Transport(ABC):
-    """Neither method blocks, and neither raises when the link is down: silence is the only symptom."""
+    """No method blocks, and none raises when the link is down: silence is the only symptom."""
 
     socket: socket.socket  # connected, so the kernel drops datagrams from any other address
     bad_packets = 0
+    handover = Handover()
+
+    @property
+    def sockets(self) -> list[Any]:
+        """Those that become readable when a state arrives. A transport that has none is polled."""
+        return [self.socket]
 
     @abstractmethod
     def send(self, command: MotorCommand) -> None: ...
@@ -63,6 +128,9 @@ class Transport(ABC):
     @abstractmethod
     def receive(self) -> list[RobotState]:
         """Intact states that came since the last call, in their order of arrival."""
+
+    def spare(self, packet: bytes) -> Spare:
+        return SocketSpare(self.socket, packet)
 
     def close(self) -> None:
         self.socket.close()
