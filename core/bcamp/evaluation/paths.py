@@ -16,6 +16,7 @@ from bcamp.runtime.pilot import BEGIN_WITHIN_S
 from bcamp.sim.engine import DT
 
 LEAST_SHARE = 0.5  # of a motion in the path, that the robot has to make
+SMALLEST_CYCLE = 0.3  # share of a large motion; a cycle that moves less is taken for a still pose
 
 
 class Course(NamedTuple):
@@ -90,7 +91,7 @@ def check_cycle(cycle: Sequence[Waypoint], run: States) -> None:
     sizes = _sizes(wanted, run.robot.scale)
     name = max(sizes, key=sizes.__getitem__)
     asked, got = (np.atleast_1d(getattr(course, name).std(0)) for course in (wanted, made))
-    if sizes[name] > LEAST_SHARE and got[asked.argmax()] < LEAST_SHARE * asked.max():
+    if sizes[name] > SMALLEST_CYCLE and got[asked.argmax()] < LEAST_SHARE * asked.max():
         raise Failure(f"its {name} did not keep up the cycle")
 
 
@@ -98,7 +99,7 @@ def _sizes(course: Course, scale: Scale) -> dict[str, float]:
     """The range of each quantity, where 1 is a large motion: more than keeping one's balance brings about."""
     length = scale.length
     large = {
-        "attitude": 0.4,
+        "attitude": 0.6,
         "height": 0.1 * length,
         "feet": 0.1 * length,
         "place": 0.4 * length,

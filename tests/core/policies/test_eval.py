@@ -119,7 +119,7 @@ def test_a_statue_fails_each_skill_and_the_change_into_it(score, statue, release
         name="paw", id=21, kind="hold", hold=hold, path=lifting, mirror={"name": "left", "id": 22}, **keys
     )
     amble = released_behaviors[0].model_copy(update={"name": "amble", "id": 23})
-    shipped = [each for each in Policy().info.behaviors[len(released_behaviors) :] if not each.mirror_of]
+    shipped = [each for each in Policy().info.behaviors if each.id > released_behaviors[-1].id]
     path = statue(also=[nod, paw, paw.mirrored(), amble, *shipped])
 
     options = path, "--trials", 1, "--no-supervisor"

@@ -140,7 +140,8 @@ def tracked_stand(hold: Behavior, seconds: float, varied: bool) -> Trial:
         held = stay(episode, hold, seconds)
         if (held.foot_down.mean(0) < LEAST_SUPPORT * time_down).any():
             raise Failure("a foot that should carry it is in the air")
-        paths.check_cycle(cycle, held)
+        if not hold.stride:  # one that steps keeps to its mean pose
+            paths.check_cycle(cycle, held)
         way_out = come_down(episode, hold)
         if not (on_its_feet(way_out[-1]) and way_out.foot_down[-round(DOWN_FOR_GOOD_S / DT) :].any(0).all()):
             raise Failure("did not come down on four feet")
