@@ -200,7 +200,7 @@ def test_heading_and_place_are_measured_from_where_the_hold_began(score, monkeyp
     stay = holds.stay
     monkeypatch.setattr(holds, "ENDURANCE_S", 10)
     monkeypatch.setattr(holds, "stay", lambda episode, hold, _: stay(episode, hold, 3, (0, 0, 0.4)))
-    figures = score(*FULL, "--trials", 1, "--only", "biped_endurance")
+    figures = score(RELEASED / "a1.onnx", *FULL, "--trials", 1, "--only", "biped_endurance")
     assert figures["biped_heading_drift"]["value"] == pytest.approx(3 * 0.4, abs=0.4)
     assert not figures["biped_heading_drift"]["met"] and figures["biped_place_drift"]["met"]
 

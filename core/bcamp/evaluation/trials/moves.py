@@ -33,7 +33,7 @@ ROUNDING = 1e-6
 
 def move_once(episode: Episode, move: Behavior, speed: float, apex: float, extra_s: float = 0.0) -> Trace:
     """Orders the move as a tap on the gamepad does, and walks on after it."""
-    assert move.move
+    assert move.move and move.move.take_off_s
     velocity, pilot, time_scale = (speed, 0, 0), episode.loop.pilot, episode.robot.scale.time
     episode.select(move, apex)
     longest_s = BEGIN_WITHIN_S * time_scale + move.move.duration_s
@@ -109,7 +109,7 @@ def reaches_step(move: Behavior, robot: Robot) -> bool:
 
 def time_to_apex(move: Behavior, robot: Robot, apex: float) -> float:
     """From the order, by the description alone: the robot leaves the ground on straight legs, and flies."""
-    assert move.move
+    assert move.move and move.move.take_off_s
     return move.move.take_off_s + math.sqrt(2 * (apex - robot.legs.length) / GRAVITY)
 
 
