@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from enum import Enum
 
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import Behavior, envelope
 
 
 class Action(Enum):
@@ -13,7 +13,7 @@ class Action(Enum):
     LET_GO = "let go (stand still)"
     START = "stand up, then start the policy"
     LIE_DOWN = "lie down"
-    CLEAR_FAULT = "clear a fault"
+    CLEAR_FAULT = "clear a fault"  # under the policy it is the opposite of NEXT
     RECOVER = "get up after a fall"
 
     FORWARD = "forward"
@@ -28,7 +28,7 @@ class Action(Enum):
     GAIT = "the first gait"
     MOVE = "the first move"
     HOLD = "the first hold"
-    NEXT = "the next of the other behaviors"
+    NEXT = "the other behaviors"  # it only selects one; START starts it
 
     # Only on a gamepad, where they are held down.
     DEAD_MAN = "dead-man"
@@ -67,41 +67,71 @@ KEYS = {
 KEY_NAMES = {action: {" ": "space", "\b": "backspace"}.get(key, key) for key, action in KEYS.items()}
 
 _FIRST_OF_KIND = {Action.GAIT: "gait", Action.MOVE: "move", Action.HOLD: "hold"}
-SELECTING = (*_FIRST_OF_KIND, Action.NEXT)
+STARTING = tuple(_FIRST_OF_KIND)  # each starts a behavior at once
 
 
 class Shortcuts:
-    """Which of a policy's behaviors each of the `SELECTING` actions stands for."""
+    """Which of a policy's behaviors each of the `STARTING` actions stands for, and a menu of all the others.
+
+    What turns the robot over is always in the menu, so that no single press can start it.
+    """
 
     def __init__(self, behaviors: Sequence[Behavior] = ()) -> None:
-        others = sorted((each for each in behaviors if each.kind != "recover"), key=lambda each: each.id)
+        ids = {each.name: each.id for each in behaviors}
+        others = sorted(  # with each mirror image behind its original
+            (each for each in behaviors if each.kind != "recover"),
+            key=lambda each: (ids.get(each.mirror_of or "", each.id), bool(each.mirror_of)),
+        )
         self._first: dict[Action, Behavior] = {}
         for action, kind in _FIRST_OF_KIND.items():
-            if first := next((each for each in others if each.kind == kind), None):
+            fitting = (each for each in others if each.kind == kind and not envelope.turns_over(each))
+            if first := next(fitting, None):
                 self._first[action] = first
                 others.remove(first)
-        self._others = others
+        self.menu = tuple(others)
+        self.selected: Behavior | None = None  # from the menu
+        self._last: int | None = None  # the place of the one that was selected last
 
     def peek(self, action: Action) -> Behavior | None:
-        """What the action would select, if the policy has anything for it."""
+        """What the action would start, or for NEXT select, if the policy has anything for it."""
         if action is Action.NEXT:
-            return self._others[0] if self._others else None
+            return self.menu[self._place(1)] if self.menu else None
         return self._first.get(action)
 
     def pick(self, action: Action) -> Behavior | None:
-        """Like `peek`, but NEXT then goes on to the following behavior."""
-        behavior = self.peek(action)
-        if behavior and action is Action.NEXT:
-            self._others = [*self._others[1:], behavior]
-        return behavior
+        """Like `peek`, but NEXT takes effect."""
+        return self.select(1) if action is Action.NEXT else self.peek(action)
+
+    def select(self, step: int) -> Behavior | None:
+        """The next in the menu for a step of 1, and the previous for -1."""
+        if self.menu:
+            self._last = self._place(step)
+            self.selected = self.menu[self._last]
+        return self.selected
+
+    def put_away(self) -> None:
+        """Nothing is selected any more. The next step, either way, brings the same behavior back."""
+        self.selected = None
+
+    def _place(self, step: int) -> int:
+        if self._last is None:
+            return min(step, 0) % len(self.menu)
+        return (self._last + step) % len(self.menu) if self.selected else self._last
 
 
 def key_help(actions: Iterable[Action], shortcuts: Shortcuts) -> list[str]:
     """An entry such as `2: jump` for each action that does something with this policy."""
     entries = []
     for action in actions:
-        if action not in SELECTING:
-            entries.append(f"{KEY_NAMES[action]}: {action.value}")
+        key = KEY_NAMES[action]
+        if action not in (*STARTING, Action.NEXT):
+            entries.append(f"{key}: {action.value}")
+        elif action is Action.NEXT and shortcuts.menu:
+            back, start = KEY_NAMES[Action.CLEAR_FAULT], KEY_NAMES[Action.START]
+            entries += [
+                f"{key}, {back}: select next, previous skill",
+                f"{key}, then {start}: start that skill",
+            ]
         elif behavior := shortcuts.peek(action):
-            entries.append(f"{KEY_NAMES[action]}: {action.value if action is Action.NEXT else behavior.name}")
+            entries.append(f"{key}: {behavior.name}")
     return entries

@@ -118,10 +118,39 @@ def test_a_long_press_is_one_jump_to_the_apex_that_was_set(desk):
     assert desk.tap("dpad_up") + desk.tap("dpad_up") == [SetHeight(pytest.approx(0.325)), SetHeight(0.33)]
 
 
-def test_own_behaviors_come_from_the_policy_file(desk):
+def test_one_press_selects_and_shows_a_skill_and_another_starts_it(desk):
+    assert desk.tap("start") == [SetMode("policy")]
     for expected in ("handstand", "bow", "handstand"):
-        assert desk.tap("dpad_right") == [SetBehavior(expected)]
+        assert desk.tap("dpad_right") == [] and desk.operator.selected == expected
+        assert f"| selected: {expected} |" in state_line(desk.teleop, desk.operator, "", "", "")
+        assert hint_line(desk.teleop, "", desk.now).startswith(f"B stops | Start starts {expected} |")
+        assert desk.tap("start") == [SetBehavior(expected)]
         desk.teleop.on_status("policy", expected)
+    assert desk.tap("a") == [SetBehavior("jump")]
+    assert desk.tap("dpad_left") + desk.tap("start") == [SetBehavior("bow")]
+
+
+@pytest.mark.parametrize("lapse", ["dead-man", "unplugged", "mode"])
+def test_a_selection_does_not_lie_in_wait(desk, lapse):
+    desk.tap("dpad_left")
+    if lapse == "mode":
+        desk.teleop.on_status("standing", "walk")
+        assert "start the policy" in desk.tap("dpad_right")[0].reason
+        desk.teleop.on_status("policy", "walk")
+    else:
+        desk.send(sdl_message({}) if lapse == "dead-man" else None, 0.4)
+    assert desk.tap("start") == [SetMode("policy")] and not desk.operator.selected
+    assert desk.tap("dpad_right") + desk.tap("start") == [SetBehavior("bow")]  # where the operator left off
+
+
+def test_the_menu_has_any_number_of_behaviors_and_whatever_turns_the_robot_over():
+    walk, jump, *_ = BEHAVIORS
+    flip = jump.model_copy(update={"name": "flip", "tilt_limit": 3.15})
+    hops = [jump.model_copy(update={"name": f"hop{number}", "id": number}) for number in range(16, 60)]
+    twin = hops[1].model_copy(update={"name": "twin", "id": 99, "mirror_of": "hop17"})
+    shortcuts = Shortcuts([twin, walk, flip, *hops])
+    assert shortcuts.peek(Action.MOVE) is hops[0]
+    assert [shortcuts.select(1) for _ in range(46)] == [flip, hops[1], twin, *hops[2:], flip]
 
 
 @pytest.mark.parametrize(
@@ -260,6 +289,9 @@ def test_keys_press_buttons_and_arrows_are_not_letters(desk):
     keyboard = Keyboard()
     assert type_keys(desk, keyboard, "\x1b[A\x1b[D\x1bOC\x1b[3~", 0.4) == [] and not desk.operator.driving
     assert type_keys(desk, keyboard, "2", 0.4) == [SetBehavior("jump")]
+    assert type_keys(desk, keyboard, "4", 0.4) + type_keys(desk, keyboard, "u", 0.4) == [
+        SetBehavior("handstand")
+    ]
     assert set(type_keys(desk, keyboard, " w", 0.4)) == {SetMode("damp")}
 
 
@@ -267,6 +299,7 @@ def test_the_keyboards_help_names_this_policys_behaviors():
     entries = key_help(ACTIONS, Shortcuts(BEHAVIORS[:2]))
     assert {"space: STOP (go limp)", "1: walk", "2: jump"} < set(entries)
     assert not any(entry.startswith(("3", "4", "k")) for entry in entries)
+    assert "4, then u: start that skill" in key_help(ACTIONS, Shortcuts(BEHAVIORS))
     assert len(KEY_NAMES) == len(KEYS) and KEYS["x"] is Action.LET_GO
 
 
@@ -317,7 +350,9 @@ def test_hints_follow_the_device_that_was_touched_last_and_its_labels():
 def test_running_is_offered_only_where_it_is_faster(max_speed, runs):
     desk = Desk(profile=KEYBOARD, max_speed=max_speed)
     desk.send(sdl_message({}))
-    expected = f"space stops | w s a d q e move{runs} | 1 walk | 2 jump | 3 biped | 4 handstand | l lies down"
+    expected = (
+        f"space stops | w s a d q e move{runs} | 1 walk | 2 jump | 3 biped | 4 c select a skill | l lies down"
+    )
     assert hint_line(desk.teleop, "", desk.now) == expected
 
 

@@ -24,7 +24,7 @@ from bcamp.errors import UserError
 from bcamp.playing.player import Player
 from bcamp.playing.script import MAX_SECONDS, Script, behavior_of, play, tour
 from bcamp.policy import Policy
-from bcamp.runtime.policy_info import SHIPPED_POLICY
+from bcamp.runtime.policy_info import shipped_policy
 from bcamp.schema import read_yaml, validate
 from bcamp.sim import Conditions, MujocoEngine, engine, scenes
 from bcamp.sim.scenes import Scene
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    paths = args.files or [SHIPPED_POLICY]
+    paths = args.files or [shipped_policy(robots.chosen_model(args))]
     scene = None if args.scene is None else scenes.load(args.scene)
     if args.script and not args.output:
         raise UserError("a script is played into a file; add --output tour.mp4")

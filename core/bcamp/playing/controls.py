@@ -57,6 +57,7 @@ class Controls:
     def advance(self) -> None:
         if self.player.loop.mode is not Mode.POLICY:
             self.velocity[:] = 0
+            self._shortcuts.put_away()
         self.player.advance(self.velocity.tolist())
 
     @property
@@ -64,7 +65,10 @@ class Controls:
         pilot, mode = self.player.loop.pilot, self.player.loop.mode
         if mode is not Mode.POLICY:
             return mode.name.lower().replace("_", " ")
-        return caption(pilot.behavior.name, pilot.command, with_height=True)
+        doing = caption(pilot.behavior.name, pilot.command, with_height=True)
+        if selected := self._shortcuts.selected:
+            doing += f"  |  {keys.KEY_NAMES[Action.START]} starts {selected.name}"
+        return doing
 
     @property
     def notice(self) -> str:
@@ -84,13 +88,18 @@ class Controls:
             ]
         elif action in HEIGHT_NUDGES:
             loop.pilot.set_height(loop.pilot.command[HEIGHT] + HEIGHT_NUDGES[action] * scale.length)
-        elif action in keys.SELECTING:
-            behavior = self._shortcuts.pick(action)
+        elif action in keys.STARTING:
+            behavior = self._shortcuts.peek(action)
             return (
                 self._select(behavior)
                 if behavior
                 else Reply(False, "this policy has no behavior for that key")
             )
+        elif action in (Action.NEXT, Action.CLEAR_FAULT) and loop.mode is Mode.POLICY:
+            selected = self._shortcuts.select(1 if action is Action.NEXT else -1)
+            return Reply(True) if selected else Reply(False, "this policy has no other behaviors")
+        elif action is Action.NEXT:
+            return Reply(False, "start the policy before you select a behavior")
         elif action in REQUESTS:
             return loop.request(REQUESTS[action])
         elif action is Action.START:
@@ -104,19 +113,20 @@ class Controls:
             player.overturn()
         else:
             self.velocity[:] = 0
+            self._shortcuts.put_away()
             if action is Action.RESTART:
                 player.restart()
         return None
 
     def _select(self, behavior: Behavior) -> Reply:
-        """A move is made at the present velocity, and a hold begins on the spot."""
-        if behavior.kind == "hold":
+        """A jump is made at the present velocity. A hold and a tracked move begin on the spot, and stay."""
+        if behavior.hold or behavior.tracked:
             self.velocity[:] = 0
         return self.player.loop.select(behavior)
 
     def _start(self) -> Reply:
         loop = self.player.loop
         if loop.mode is Mode.POLICY:
-            return Reply(True)
+            return self._select(self._shortcuts.selected) if self._shortcuts.selected else Reply(True)
         stood_up = loop.request(Request.STAND_UP)
         return loop.request(Request.POLICY) if stood_up.accepted else stood_up

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -110,8 +112,8 @@ def test_a_step_that_does_not_get_there_is_told(play, tmp_path, capsys):
 
 
 class Desk:
-    def __init__(self):
-        self.player = Player(Policy(), MujocoEngine())
+    def __init__(self, policy=None):
+        self.player = Player(Policy(policy), MujocoEngine())
         self.controls = Controls(self.player)
 
     def type(self, text, then_wait_s):
@@ -133,6 +135,25 @@ def test_keys_steer_within_the_range_and_a_tap_gives_one_jump():
     assert len(jumps(0.03 * np.arange(100), states.height, states.airborne)) == 1
     assert desk.controls.doing.startswith("walk  0.5 m/s")
     assert desk.type("3", 2).height[-1] > 0.45
+
+
+def test_one_key_selects_a_skill_and_another_starts_it():
+    desk = Desk(Path(__file__).parents[2] / "released/handstand.onnx")
+    desk.type("4", 0.03)
+    assert desk.controls.doing.startswith("walk") and desk.controls.doing.endswith("u starts handstand")
+    desk.type("xu", 0.03)
+    assert desk.controls.doing == "walk  0.30 m"
+    desk.type("cu", 0.03)
+    assert desk.controls.doing.startswith("handstand")
+
+
+def test_a_script_makes_a_move_as_often_as_it_says_and_tells_of_one_that_never_began():
+    player = Player(Policy(), MujocoEngine())
+    steps = [{"behavior": "jump", "seconds": 1.5, "count": 1}, {"behavior": "jump", "seconds": 0.1}]
+    script = scripts.Script(steps=[*steps, {"behavior": "biped", "seconds": 0.1}])
+    under_way = [player.policy.progress.behavior.name for _ in scripts.play(script, player)]
+    assert set(under_way[40:50]) == {"walk"} and under_way[0] == under_way[-1] == "jump"
+    assert player.events == ["At 1.7 s biped had still not begun: the step's time was up."]
 
 
 def test_the_keys_stop_and_start_it_as_they_do_a_robot():

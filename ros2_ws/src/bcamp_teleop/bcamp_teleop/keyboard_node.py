@@ -18,7 +18,7 @@ from bcamp_teleop.terminal import open_terminal
 
 PERIOD_S = 0.02
 READ_BYTES = 4096
-HELP_COLUMNS, HELP_COLUMN_WIDTH = 2, 36
+HELP_COLUMNS, HELP_COLUMN_WIDTH = 2, 38
 
 
 class KeyboardNode(BaseNode):

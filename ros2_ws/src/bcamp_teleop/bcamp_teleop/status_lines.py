@@ -1,6 +1,6 @@
 """The two lines at the foot of the terminal: what the robot does, and what to press next."""
 
-from bcamp.keys import KEY_NAMES, SELECTING, Action
+from bcamp.keys import KEY_NAMES, STARTING, Action
 from bcamp_teleop.keyboard import STICK_DEFLECTIONS
 from bcamp_teleop.pad import Pad
 from bcamp_teleop.teleop import WALKING_SPEED, Operator, Teleop
@@ -11,6 +11,8 @@ LIMP_MODES = ("passive", "damping")
 def state_line(teleop: Teleop, operator: Operator, fault: str, not_ready: str, notice: str) -> str:
     driven = teleop.mode == "policy"
     parts = [f"policy: {teleop.behavior}" if driven else teleop.mode.replace("_", " ")]
+    if operator.selected:
+        parts.append(f"selected: {operator.selected}")
     if fault:
         parts.append(f"FAULT: {fault}")
     elif trouble := operator.problem or notice or (teleop.mode in ("passive", "standing") and not_ready):
@@ -54,10 +56,15 @@ def _driving_hints(teleop: Teleop, pad: Pad, now: float) -> list[str]:
     dead_man = pad.label(Action.DEAD_MAN)
     if dead_man and not pad.driving(now):
         return [f"hold {dead_man} to drive"]
-    hints = [] if dead_man else [" ".join(KEY_NAMES[action] for action in STICK_DEFLECTIONS) + " move"]
+    shortcuts, forth, back = teleop.shortcuts, pad.label(Action.NEXT), pad.label(Action.CLEAR_FAULT)
+    hints = [f"{pad.label(Action.START)} starts {shortcuts.selected.name}"] if shortcuts.selected else []
+    if not dead_man:
+        hints.append(" ".join(KEY_NAMES[action] for action in STICK_DEFLECTIONS) + " move")
     if teleop.max_speed > WALKING_SPEED and (run := pad.label(Action.RUN)):
         hints.append(f"{run} runs")
-    for action in SELECTING:
-        if (behavior := teleop.shortcuts.peek(action)) and (label := pad.label(action)):
+    for action in STARTING:
+        if (behavior := shortcuts.peek(action)) and (label := pad.label(action)):
             hints.append(f"{label} {behavior.name}")
+    if shortcuts.menu and (forth or back):
+        hints.append(f"{' '.join(filter(None, (forth, back)))} select a skill")
     return hints

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bcamp.behaviors import Behavior
 from bcamp.behaviors.behavior import HEIGHT
-from bcamp.keys import SELECTING, Action, Shortcuts
+from bcamp.keys import STARTING, Action, Shortcuts
 from bcamp.runtime.commands import DEFAULT_MAX_SPEED, STILL, Velocity, clamp, within_speed
 from bcamp_teleop.pad import Pad
 from bcamp_teleop.profile import Profile
@@ -55,6 +55,7 @@ class Operator:
     sticks_neutral: bool
     velocity: Velocity
     problem: str
+    selected: str = ""  # the behavior that the start button would start
 
 
 class Teleop:
@@ -116,6 +117,9 @@ class Teleop:
         self._ticked_at = now
         driver = self._driver(now)
         self._last_driver = driver or self._last_driver
+        if driver is None or self.mode != "policy":  # a selection must not lie in wait for a later press
+            self.shortcuts.put_away()
+        selected = self.shortcuts.selected
         was_moving = any(self._velocity)  # so the last command of a drive is always a zero
         goal = self._goal(driver) if driver and self.mode == "policy" else STILL
         self._velocity = within_speed(_ramp(self._velocity, goal, elapsed_s), self.max_speed)
@@ -126,6 +130,7 @@ class Teleop:
             sticks_neutral=not any(any(pad.sticks) for pad in connected),
             velocity=self._velocity,
             problem=next(filter(None, (pad.problem(now) for pad in self._pads.values())), ""),
+            selected=selected.name if selected else "",
         )
 
     def _driver(self, now: float) -> Pad | None:
@@ -146,26 +151,39 @@ class Teleop:
         return within_speed(goal, self.max_speed)._replace(yaw_rate=goal.yaw_rate)
 
     def _request(self, action: Action, pad: Pad) -> Request | None:
-        if action in SELECTING:
-            return self._select(action)
+        shortcuts, driven = self.shortcuts, self.mode == "policy"
+        if action in STARTING:
+            behavior = shortcuts.peek(action)
+            return (
+                self._start(behavior) if behavior else Refusal(f"this policy has nothing for {action.value}")
+            )
         match action:
+            case Action.START if driven and shortcuts.selected:
+                return self._start(shortcuts.selected)
             case Action.START:
                 return SetMode("policy" if self.mode in ("standing", "policy") else "stand_up")
-            case Action.CLEAR_FAULT if self.mode != "policy":
+            case Action.NEXT | Action.CLEAR_FAULT if driven:
+                if not shortcuts.select(1 if action is Action.NEXT else -1):
+                    return Refusal("this policy has no other behaviors")
+            case Action.NEXT:
+                return Refusal("start the policy before you select a behavior")
+            case Action.CLEAR_FAULT:
                 return SetMode("clear_fault")
-            case Action.RECOVER if self.mode != "policy":
+            case Action.RECOVER if not driven:
                 return SetMode("recover")
             case Action.HIGHER | Action.LOWER:
                 step = HEIGHT_STEP if action is Action.HIGHER else -HEIGHT_STEP
-                of_move = Action.RUN in pad.held
-                behavior = self.shortcuts.peek(Action.MOVE) if of_move else self._behaviors.get(self.behavior)
+                behavior = self._move if Action.RUN in pad.held else self._behaviors.get(self.behavior)
                 return self._step_height(behavior, step) if behavior else None
         return None
 
-    def _select(self, action: Action) -> Request:
-        behavior = self.shortcuts.pick(action)
-        if behavior is None:
-            return Refusal(f"this policy has nothing for {action.value}")
+    @property
+    def _move(self) -> Behavior | None:
+        """The one whose apex the operator means."""
+        selected = self.shortcuts.selected
+        return selected if selected and selected.move else self.shortcuts.peek(Action.MOVE)
+
+    def _start(self, behavior: Behavior) -> SetBehavior:
         apex = self.heights.get(behavior.name, 0.0) if behavior.kind == "move" else 0.0
         return SetBehavior(behavior.name, apex)
 
