@@ -56,6 +56,7 @@ class BehaviorGuard:
         self._clock: SkillClock | None = None  # of a tracked behavior
         self._policy: PolicySummary | None = None
         self._coming_down = False  # from a hold that is no longer ordered
+        self._last_envelope: tuple[object, Envelope] | None = None  # with what it was made for
         self._up_by = math.inf
         self.may_lie = False  # as of the last check, the behavior lets the ground carry the trunk
         self._failing.reset()
@@ -75,22 +76,23 @@ class BehaviorGuard:
     def check(self, down_trunk: Vector, height: float, elapsed_s: float, now: float) -> Fault | None:
         if now > self._up_by:
             return Fault(Cause.NOT_UP, f"did not get up within {self._limits.recover_s:g} s")
-        possible = [behavior for behavior, _ in self._possible.values()]
-        # A robot that has dropped out of a hold can still end on four feet, if its policy goes on.
-        may_catch_itself = bool(self._under_way and possible[-1].hold) and self._could_walk(down_trunk)
-        if not may_catch_itself and all(self._has_left(behavior, down_trunk) for behavior in possible):
-            return self._tipped(possible[-1])
         if not self._under_way:
-            return None
+            possible = [behavior for behavior, _ in self._possible.values()]
+            has_left = all(self._has_left(behavior, down_trunk) for behavior in possible)
+            return self._tipped(possible[-1]) if has_left else None
 
         behavior, progress = self._under_way
-        allowed = envelope.at(self._robot, behavior, *(self._clock.span(now) if self._clock else (progress,)))
+        allowed = self._envelope(behavior, self._clock.span(now) if self._clock else (progress, progress))
         self.may_lie = allowed.may_lie
-        if may_catch_itself and self._coming_down:
-            least_height = min(allowed.least_height, envelope.LEAST_HEIGHT * self._robot.stand_height)
-            allowed = Envelope([down_trunk], least_height)
         margin = min(self._margin(behavior), envelope.lasting_margin(behavior))
         astray = allowed.attitude_error(down_trunk) > margin
+        # A robot that has dropped out of a hold can still end on four feet, if its policy goes on.
+        if behavior.hold and (astray or self._coming_down) and self._could_walk(down_trunk):
+            if self._coming_down:
+                least_height = min(allowed.least_height, envelope.LEAST_HEIGHT * self._robot.stand_height)
+                allowed, astray = Envelope([down_trunk], least_height), False
+        elif _tilt(down_trunk) > behavior.tilt_limit or (astray and self._has_left(behavior, down_trunk)):
+            return self._tipped(behavior)
         if astray and self._clock and behavior.move:  # it is too quick to wait and see
             if not self._could_walk(down_trunk):
                 return self._tipped(behavior)
@@ -113,6 +115,13 @@ class BehaviorGuard:
         self._possible[behavior.id] = behavior, now + (0.0 if settled else self._limits.way_down_s)
         self._under_way = self._clock = None
         self._coming_down = self.may_lie = False
+
+    def _envelope(self, behavior: Behavior, span: tuple[float, float]) -> Envelope:
+        """It mostly stays the same from one check to the next."""
+        key = behavior.id, span if behavior.hold or behavior.path else None
+        if self._last_envelope is None or self._last_envelope[0] != key:
+            self._last_envelope = key, envelope.at(self._robot, behavior, *span)
+        return self._last_envelope[1]
 
     def _has_left(self, behavior: Behavior, down_trunk: Vector) -> bool:
         """Whether the behavior never takes an attitude like this."""

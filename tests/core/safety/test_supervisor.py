@@ -16,6 +16,7 @@ from bcamp.behaviors.behavior import MirrorImage
 from bcamp.errors import UserError
 from bcamp.motor_loop.process import describe_load
 from bcamp.safety import locks
+from bcamp.safety.guards import SupportGuard
 from bcamp.safety.legs import LegModel
 from bcamp.safety.limiter import Limiter, implied_torques
 from bcamp.safety.limits import SETTLE_S, Limits, MotorLimits, read_limits
@@ -427,6 +428,28 @@ def test_a_hold_is_kept_near_its_path_and_its_clock(progress, pitch, fault):
         bench.targets = replace(bench.targets, positions=bench.state.joint_pos)
     bench.run(0.5)
     assert bench.supervisor.fault.startswith(fault) and bool(bench.supervisor.fault) == bool(fault)
+
+
+HANGING = [0.7, 0.3, 0.2]  # N m, of one leg
+
+
+@pytest.mark.parametrize(
+    ("torque_at", "pitch", "found_after_s"),
+    [
+        (lambda now: HANGING * 4, 0, 0.6),
+        (lambda now: HANGING * 4, 1.4, 0.6),
+        (lambda now: [0.7, 4 * math.sin(20 * now), 0.2] * 4, 0, 0.6),
+        (lambda now: [0.7, 20, 0.2] + HANGING * 3, 0, 2.85),
+        (lambda now: HANGING * 4, 0.7, 2.85),
+    ],
+    ids=["hanging", "hanging by one end", "hanging and trotting", "hooked over an edge", "chest on an edge"],
+)
+def test_a_robot_that_scrambles_gets_longer_than_one_that_hangs(torque_at, pitch, found_after_s):
+    guard, times = SupportGuard(A1, Limits().lifted_s), np.arange(0, 4, 0.01).tolist()
+    down = (math.sin(pitch), 0, -math.cos(pitch))
+    state = LEVEL._replace(accel=np.multiply(down, -9.81))
+    found = [guard.lifted(0.0, state._replace(torque=torque_at(now)), down, 0.01) for now in times]
+    assert times[found.index(True)] == pytest.approx(found_after_s, abs=0.05)
 
 
 def test_a_gait_that_has_sunk_to_its_belly_has_failed():
