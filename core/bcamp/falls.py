@@ -31,6 +31,7 @@ PRESSED = 0.8 * kinematics.GRAVITY  # m/s^2 upward; with less, folded legs are t
 STEEPEST_GROUND = 0.7  # rad; up to this tilt the trunk may be lying along a slope
 SIDE_TILT = 0.9  # rad; a hold without a path may pitch far, but does not roll
 OFF_PATH = 1.1  # rad from a path, and from level; a robot that is farther from both has tipped over
+STAGE_DECIMALS = 3  # of a progress; this bounds the number of envelopes that a recording needs
 LASTING_S = 0.5  # a crouch, a hard landing or a stumble is over sooner
 
 
@@ -109,8 +110,8 @@ def symptoms(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarr
     cause = np.where(seen.clearance < lowest, np.int8(Cause.COLLAPSED), np.int8(Cause.NONE))
     if behavior.kind == "hold":
         tipped = tipped | (np.abs(seen.down_trunk[..., 1]) > math.sin(SIDE_TILT))
-        fit = _fit(robot, seen, behavior, progress)
-        off_pose = (fit.attitude_error > envelope.lasting_margin(behavior)) | fit.too_low
+        within = fit(robot, seen, behavior, progress)
+        off_pose = (within.attitude_error > envelope.lasting_margin(behavior)) | within.too_low
         cause[(cause == Cause.NONE) & np.isfinite(progress) & off_pose] = Cause.OFF_POSE
     cause[seen.trunk_down] = Cause.TRUNK_DOWN
     cause[tipped] = Cause.TIPPED
@@ -176,7 +177,7 @@ class FallDetector:
         return symptom if symptom >= AT_ONCE or time_s >= self._symptom_since_s + LASTING_S else Cause.NONE
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
     """How each sample lies in its envelope."""
 
     attitude_error: np.ndarray
@@ -184,29 +185,30 @@ class _Fit(NamedTuple):
     may_lie: np.ndarray
 
 
-def _fit(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float) -> _Fit:
+def fit(robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float) -> Fit:
     """Where the progress is unknown, any will do."""
     shape = seen.clearance.shape
     down, clearance = seen.down_trunk.reshape(-1, 3), seen.clearance.reshape(-1)
-    stages = np.broadcast_to(np.nan_to_num(progress, nan=-1.0), shape).reshape(-1)
+    stages = np.broadcast_to(np.where(np.isnan(progress), -1, np.round(progress, STAGE_DECIMALS)), shape)
+    stages = np.minimum(stages.reshape(-1), envelope.end_of(behavior))
     cosine, too_low, may_lie = np.empty(len(down)), np.empty(len(down), bool), np.empty(len(down), bool)
     for stage in np.unique(stages).tolist():
         span = (stage, stage) if stage >= 0 else (0.0, envelope.end_of(behavior))
         allowed, rows = envelope.at(robot, behavior, *span), stages == stage
         cosine[rows] = (down[rows] @ np.transpose(allowed.attitudes)).max(-1)
         too_low[rows], may_lie[rows] = clearance[rows] < allowed.least_height, allowed.may_lie
-    return _Fit(*(each.reshape(shape) for each in (np.arccos(cosine.clip(-1, 1)), too_low, may_lie)))
+    return Fit(*(each.reshape(shape) for each in (np.arccos(cosine.clip(-1, 1)), too_low, may_lie)))
 
 
 def _path_symptoms(
     robot: Robot, seen: Posture, behavior: Behavior, progress: np.ndarray | float
 ) -> np.ndarray:
-    fit = _fit(robot, seen, behavior, progress)
-    overturned = (fit.attitude_error > OFF_PATH) & _tilted_past(seen, OFF_PATH)
+    within = fit(robot, seen, behavior, progress)
+    overturned = (within.attitude_error > OFF_PATH) & _tilted_past(seen, OFF_PATH)
     cause = np.zeros(seen.clearance.shape, np.int8)
-    cause[(fit.attitude_error > envelope.lasting_margin(behavior)) | fit.too_low] = Cause.OFF_POSE
-    cause[fit.too_low & (seen.clearance < envelope.LEAST_HEIGHT * robot.stand_height)] = Cause.COLLAPSED
-    cause[seen.trunk_down & ~fit.may_lie] = Cause.TRUNK_DOWN
+    cause[(within.attitude_error > envelope.lasting_margin(behavior)) | within.too_low] = Cause.OFF_POSE
+    cause[within.too_low & (seen.clearance < envelope.LEAST_HEIGHT * robot.stand_height)] = Cause.COLLAPSED
+    cause[seen.trunk_down & ~within.may_lie] = Cause.TRUNK_DOWN
     cause[overturned | _tilted_past(seen, behavior.tilt_limit)] = Cause.TIPPED
     return cause
 

@@ -103,6 +103,8 @@ def _print_remarks(reports: list[Report], checks: list[Check], stream: TextIO) -
     for report in reports:
         lines = [f"fault at {row['time']:.1f} s: {row['fault']}" for row in report["faults"]]
         lines += [f"fall at {row['time']:.1f} s: {row['cause']}" for row in report["falls"]]
+        failed = (row for row in report["skills"] if row["failed"])
+        lines += [f"{row['behavior']} at {row['time']:.1f} s: {row['result']}" for row in failed]
         lines += report["notes"] + [f"DAMAGED: {problem}" for problem in report["problems"]]
         for line in lines:
             print(f"{report['name']}: {line}", file=stream)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bcamp import metrics
+from bcamp import falls, metrics
 from bcamp.bags.columns import blocks
 from bcamp.bags.policies import knows_pose, text
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import HELD, Behavior
 from bcamp.behaviors.behavior import HEIGHT
 from bcamp.report.held import Held
 from bcamp.report.mishaps import Fall
@@ -59,12 +59,16 @@ def faults(run: Run) -> list[Row]:
     return rows
 
 
-def jumps(run: Run, motion: Motion, falls: Sequence[Fall]) -> list[Row]:
-    """The flights that were meant. A robot also flies when it tumbles, is thrown or walks off a ledge."""
+def jumps(run: Run, motion: Motion, fallen: Sequence[Fall]) -> list[Row]:
+    """The flights that were meant, but for those of tracked moves, which have no apex to command.
+
+    A robot also flies when it tumbles, is thrown or walks off a ledge.
+    """
     if motion.airborne is None:
         return []
     move_selected, move_under_way = (run.is_kind(ids, "move") for ids in (run.selected, run.performance[0]))
-    fell_at, up_at = np.array([(fall.time, fall.end) for fall in falls]).reshape(-1, 2).T
+    fell_at, up_at = np.array([(fall.time, fall.end) for fall in fallen]).reshape(-1, 2).T
+    tracked = run.is_tracked(run.performance[0], "move", "hold")
     lags, rows = np.linspace(0, TAKE_OFF_LAG_S, 61), []
     for takeoff, flight_time, apex in metrics.jumps(motion.time, motion.height, motion.airborne):
         asked_at = (takeoff - lags)[move_selected.at(takeoff - lags)]
@@ -73,7 +77,7 @@ def jumps(run: Run, motion: Motion, falls: Sequence[Fall]) -> list[Row]:
         else:
             meant = apex - Held(motion.time, motion.height).at(takeoff) > LEAST_RISE * run.robot.scale.length
             clear_until = takeoff + flight_time + LANDING_S
-        if meant and not ((fell_at <= clear_until) & (up_at >= takeoff)).any():
+        if meant and not tracked.at(takeoff) and not ((fell_at <= clear_until) & (up_at >= takeoff)).any():
             command = run.command.at(asked_at[0])[HEIGHT] if run.command and len(asked_at) else None
             rows.append({"time": takeoff, "apex": apex, "command": command, "flight_time": flight_time})
     return rows
@@ -87,7 +91,9 @@ def switches(run: Run, motion: Motion, takeoffs: Sequence[float]) -> list[Row]:
         if new_id == IDLE or (old_id == IDLE and new.kind == "gait"):
             continue
         arrival: float | None
-        if new.kind == "move":
+        if new.tracked or (old.tracked and new.kind == "gait"):
+            arrival = _reported_arrival(run, motion, slice(*np.searchsorted(motion.time, [start, end])), new)
+        elif new.kind == "move":
             takeoff = takeoff_times[np.searchsorted(takeoff_times, start)]
             arrival = takeoff if takeoff < end + TAKE_OFF_LAG_S else None
         else:
@@ -102,6 +108,19 @@ def switches(run: Run, motion: Motion, takeoffs: Sequence[float]) -> list[Row]:
             }
         )
     return rows
+
+
+def _reported_arrival(run: Run, motion: Motion, rows: slice, new: Behavior) -> float | None:
+    """When a move has begun, a hold is in its pose, or a gait has taken over on four feet."""
+    time = motion.time[rows]
+    under_way, progress = (signal.at(time) for signal in run.performance)
+    there = under_way == new.id
+    if new.hold:
+        error = falls.fit(run.robot, motion.posture(rows), new, HELD).attitude_error
+        there &= (progress == HELD) & ~(error > POSE_BAND)
+    elif not new.move:
+        there &= _on_four_feet(motion, rows)
+    return float(time[there.argmax()]) if there.any() else None
 
 
 def _arrival(motion: Motion, rows: slice, old: Behavior, new: Behavior) -> float | None:

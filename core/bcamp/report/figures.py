@@ -7,7 +7,7 @@ import numpy as np
 
 from bcamp import metrics
 from bcamp.behaviors.behavior import FORWARD, HEIGHT, LEFTWARD
-from bcamp.report import control_loop, events, mishaps
+from bcamp.report import control_loop, events, mishaps, skills
 from bcamp.report.events import Row
 from bcamp.report.held import Held
 from bcamp.report.mishaps import ASKED_TO_MOVE, Fall
@@ -40,6 +40,8 @@ FIGURES = {
     "apex": Figure("Jumps", "Highest apex", "m", 3),
     "apex_error": Figure("Jumps", "Worst apex error", "m", 3),
     "flight_time": Figure("Jumps", "Longest flight", "s", 2),
+    "skills": Figure("Behaviors", "Moves and holds begun", "", 0),
+    "failed_skills": Figure("Behaviors", "Of those, failed", "", 0),
     "upright_time": Figure("Behaviors", "Time upright", "s", 1),
     "longest_upright": Figure("Behaviors", "Longest stand upright", "s", 1),
     "switch_time": Figure("Behaviors", "Slowest switch", "s", 2),
@@ -74,11 +76,12 @@ def analyse(run: Run) -> dict[str, Any]:
         measured["temperature"] = run.state["temperature"].max()
     figures = label(measured, MEASURED)
 
-    tables |= {"falls": [], "jumps": [], "switches": [], "stretches": []}
+    tables |= {"falls": [], "jumps": [], "skills": [], "switches": [], "stretches": []}
     if motion := run.motion:
         falls = mishaps.find_falls(run, motion)
         tables["falls"] = [fall._asdict() | {"cause": fall.cause.words} for fall in falls]
         tables["jumps"] = events.jumps(run, motion, falls)
+        tables["skills"] = skills.attempts(run, motion, falls)
         tables["switches"] = events.switches(run, motion, [jump["time"] for jump in tables["jumps"]])
         tables["stretches"] = stretches(run, motion)
         found = (
@@ -109,10 +112,16 @@ def _skills(run: Run, motion: Motion, tables: dict[str, list[Row]]) -> Row:
     if motion.has_attitude:
         found["falls"] = len(tables["falls"])
     if motion.has_attitude and np.isfinite(motion.height[0]):
-        stands = metrics.durations(motion.time, metrics.spans(motion.upright))
+        in_passing = run.is_tracked(run.performance[0], "move").at(motion.time)  # as in a flip
+        stands = metrics.durations(motion.time, metrics.spans(motion.upright & ~in_passing))
         found |= {"upright_time": stands.sum(), "longest_upright": stands.max(initial=0)}
     if motion.airborne is not None:
         found["jumps"] = len(jumps)
+    if run.reports_progress and motion.heading is not None:
+        found |= {
+            "skills": len(tables["skills"]),
+            "failed_skills": sum(row["failed"] for row in tables["skills"]),
+        }
     if run.tells_behaviors:
         found["unfinished_switches"] = sum(switch["seconds"] is None for switch in switches)
     return found

@@ -33,6 +33,7 @@ class Motion:
     down_trunk: np.ndarray  # these three are a `falls.Posture`
     clearance: np.ndarray
     trunk_down: np.ndarray
+    heading: np.ndarray | None = None  # rad from the world's x axis
     contact: np.ndarray | None = None  # by foot
     airborne: np.ndarray | None = None
     power: np.ndarray | None = None  # from each sample to the next, as are the next two
@@ -111,6 +112,7 @@ def from_truth(robot: Robot, time: np.ndarray, truth: Columns) -> Columns:
     torque = np.abs(truth["torque"])
     return {
         "velocity": metrics.heading_velocity(quat, truth["velocity"], truth["gyro"]),
+        "heading": metrics.heading(quat),
         "height": height,
         "travel": travel(truth["position"]),
         **posture._asdict(),
@@ -129,6 +131,7 @@ def from_sensors(robot: Robot, time: np.ndarray, sensed: Columns, targets: Colum
     periods = np.diff(time, append=time[-1])
     columns = {
         "velocity": metrics.heading_velocity(quat, trunk.velocity_world, sensed["gyro"]),
+        "heading": metrics.heading(quat),
         "height": trunk.height,
         "travel": trunk.velocity_world[:, :2] * np.where(periods < GAP_S, periods, 0)[:, None],
         **posture._asdict(),

@@ -57,6 +57,15 @@ class Run:
         return bool(self.targets or self.status)
 
     @cached_property
+    def reports_progress(self) -> bool:
+        return bool(self.targets and (self.targets["under_way"] != NOT_REPORTED).any())
+
+    def is_tracked(self, signal: Held, *kinds: Kind) -> Held:
+        """As `is_kind`, for those that follow a path."""
+        ids = [each.id for each in self._behaviors.values() if each.tracked and each.kind in kinds]
+        return Held(signal.time, np.isin(signal.values, ids))
+
+    @cached_property
     def mode(self) -> Held | None:
         """The bridge's, from the states, and from `status` before they begin and after they end."""
         told = Held(self.status["time"], self.status["mode"]) if self.status else None
@@ -88,7 +97,7 @@ class Run:
     def performance(self) -> tuple[Held, Held]:
         """The id of the behavior that is under way, which lags the selection, and its progress or NaN."""
         targets = self.targets
-        if targets and (targets["under_way"] != NOT_REPORTED).any():
+        if targets and self.reports_progress:
             reported = targets["under_way"] != NOT_REPORTED
             ids = Held(targets["time"], np.where(reported, targets["under_way"], targets["behavior"]))
             progress = np.where(reported, targets["progress"], np.float32(np.nan))

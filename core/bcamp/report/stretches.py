@@ -4,7 +4,7 @@ import numpy as np
 
 from bcamp import metrics
 from bcamp.bags.columns import blocks
-from bcamp.behaviors.behavior import FORWARD, LEFTWARD
+from bcamp.behaviors.behavior import FORWARD, HELD, LEFTWARD
 from bcamp.report.events import Row
 from bcamp.report.held import Held
 from bcamp.report.motion import Motion
@@ -24,6 +24,10 @@ def stretches(run: Run, motion: Motion) -> list[Row]:
     steady = run.is_kind(run.selected, "gait", "hold").at(time) & (time > SETTLE_S)
     steady &= (motion.weight > 0) | repeated
     steady &= _steadiness(run, run.command).at(time)
+    under_way, progress = run.performance
+    settled = (under_way.at(time) == run.selected.at(time)) & (progress.at(time) == HELD)
+    for signal in (under_way, run.selected):  # a path may take longer than SETTLE_S, in or out
+        steady &= settled | ~run.is_tracked(signal, "move", "hold").at(time)
     spans = metrics.spans(steady)
     long_enough = spans[metrics.durations(time, spans) >= SHORTEST_S]
     return [_stretch(run, run.command, motion, slice(*span)) for span in long_enough.tolist()]
