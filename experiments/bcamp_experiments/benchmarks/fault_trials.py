@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from bcamp.behaviors import HELD, Kind
+from bcamp.behaviors import HELD, Behavior
 from bcamp.behaviors.behavior import HEIGHT as COMMAND_HEIGHT
 from bcamp.errors import UserError
 from bcamp.kinematics import HEIGHT, LINEAR_VEL, POSITION, QUAT_WXYZ
@@ -21,6 +21,8 @@ from bcamp.sim.simulated_robot import SimulatedRobot
 
 # Each trial draws its robot from these. A motor keeps its full torque up to a share of its top speed.
 FRICTION, PAYLOAD_KG, FULL_TORQUE_TO = (0.5, 1.0), (0.0, 2.0), (0.5, 1.0)
+WEAK_TORQUE, SLIPPERY = (0.25, 0.6), (0.03, 0.15)  # a share of the torque asked for, and a friction
+BEGINS_WITHIN_S = 3.0
 WATCH_S = 2.4  # after the mishap; a robot that is still coming down is watched for longer
 LONGEST_S = 8.0
 ON_THE_GROUND = 0.45  # share of the standing height; about there, the knees or the hips meet the ground
@@ -29,16 +31,20 @@ AT_REST = 0.05  # m/s
 
 
 class Situation(NamedTuple):
-    kind: Kind  # of the policy's behavior
-    speed: float = 0.0  # m/s, for the default robot
+    behavior: Behavior
+    speed: float = 0.0  # m/s
 
 
-SITUATIONS = {
-    "walk": Situation("gait", 1.0),
-    "run": Situation("gait", 3.0),
-    "in flight": Situation("move"),
-    "upright": Situation("hold"),
-}
+def situations(policy: Policy) -> dict[str, Situation]:
+    """A walk, a run, the first move and hold without a path, and by its name each behavior that has one."""
+    behaviors, speed = policy.info.behaviors, policy.robot.scale.speed
+    found = {"walk": Situation(policy.home, speed), "run": Situation(policy.home, 3 * speed)}
+    for label, kind in (("in flight", "move"), ("upright", "hold")):
+        if first := next((each for each in behaviors if each.kind == kind and not each.tracked), None):
+            found[label] = Situation(first)
+    return found | {each.name: Situation(each) for each in behaviors if each.tracked and not each.mirror_of}
+
+
 DAMP_OR_HOLD = (Response.DAMP, Response.HOLD_ON)
 WITH_POLICY, WITHOUT_POLICY = (*DAMP_OR_HOLD, Response.HALT), (*DAMP_OR_HOLD, Response.LOWER)
 
@@ -51,7 +57,8 @@ class Mishap:
     begin: Callable[[Chain, random.Random], object] | None = None
     lasts_s: float = math.inf
     responses: tuple[Response, ...] = WITH_POLICY
-    kinds: tuple[Kind, ...] = ("gait", "move", "hold")  # to which it can happen
+    befalls: Callable[[Behavior], object] = lambda behavior: True
+    at_take_off: bool = False  # or else in flight
 
     @property
     def chosen(self) -> Response:
@@ -98,6 +105,28 @@ def _knock_down(chain: Chain, chance: random.Random) -> None:
     engine.release()
 
 
+def _weaken(chain: Chain, chance: random.Random) -> None:
+    """As a battery does that sags."""
+    share = chance.uniform(*WEAK_TORQUE)
+    chain.deliver = lambda answer: [
+        replace(answer, kp=[share * gain for gain in answer.kp], kd=[share * gain for gain in answer.kd])
+    ]
+
+
+def _slip(chain: Chain, chance: random.Random) -> None:
+    engine = chain.sim.engine
+    engine.change(engine.conditions.payload, chance.uniform(*SLIPPERY))
+
+
+def _flies_along_a_path(behavior: Behavior) -> bool:
+    return bool(behavior.tracked and behavior.move and behavior.move.take_off_s)
+
+
+OF_A_TRACKED_FLIGHT: dict[str, Any] = {
+    "responses": (*WITH_POLICY, Response.LOWER),
+    "befalls": _flies_along_a_path,
+    "at_take_off": True,
+}
 MISHAPS = {
     "One answer 100 ms late": Mishap(None, begin=_delay_answers),
     "Link cut for 100 ms": Mishap(None, {"link_cut": True}, lasts_s=0.1),
@@ -114,7 +143,11 @@ MISHAPS = {
     ),
     "Motor hot": Mishap(Cause.MOTOR_HOT, {"hot_motor": 0}),
     "Pushed over": Mishap(Cause.TIPPED, begin=_push_over),
-    "Hold collapsed": Mishap(Cause.BEHAVIOR_FAILED, begin=_knock_down, kinds=("hold",)),
+    "Hold collapsed": Mishap(
+        Cause.BEHAVIOR_FAILED, begin=_knock_down, befalls=lambda behavior: behavior.hold
+    ),
+    "Motors weak at take-off": Mishap(Cause.TIPPED, begin=_weaken, **OF_A_TRACKED_FLIGHT),
+    "Feet slip at take-off": Mishap(Cause.TIPPED, begin=_slip, **OF_A_TRACKED_FLIGHT),
 }
 
 
@@ -154,7 +187,7 @@ def run_trial(policy: Policy, situation: Situation, mishap: Mishap, response: Re
     cause = mishap.cause or Cause.NO_WATCHDOG  # any that nothing in a trial raises
     # With the maker's power guard, the pilot might refuse the situation.
     chain = _WatchedChain(policy, sim, simulated=True, responses={**RESPONSES, cause: response})
-    _get_under_way(chain, policy, situation, chance)
+    _get_under_way(chain, situation, mishap, chance)
 
     began, sound = chain.now, sim.faults
     if mishap.cause is None and response is not Response.HOLD_ON:
@@ -181,16 +214,22 @@ def run_trial(policy: Policy, situation: Situation, mishap: Mishap, response: Re
     return Outcome(fell, chain.impact_speed, chain.supervisor.fault)
 
 
-def _get_under_way(chain: Chain, policy: Policy, situation: Situation, chance: random.Random) -> None:
-    behavior = next(each for each in policy.info.behaviors if each.kind == situation.kind)
+def _get_under_way(chain: Chain, situation: Situation, mishap: Mishap, chance: random.Random) -> None:
+    behavior, policy = situation.behavior, chain.pilot.policy
     chain.supervisor.take_over(Mode.POLICY, chain.now)
     chain.run(0.1)
-    chain.cmd_vel = (situation.speed * policy.robot.scale.speed, 0.0, 0.0)
+    chain.cmd_vel = (situation.speed, 0.0, 0.0)
     reply = chain.pilot.select(behavior.id, behavior.command_default[COMMAND_HEIGHT])
     if not reply.accepted:
         raise UserError(f"{policy.path.name}: {reply.reason}")
-    if behavior.move:
-        chain.run(behavior.move.take_off_s + chance.uniform(0.03, 0.25))
+    chain.run_until(lambda: policy.progress.behavior is behavior, BEGINS_WITHIN_S)
+    if move := behavior.move:
+        if not move.take_off_s:
+            chain.run(chance.uniform(0.2, 0.8) * move.duration_s)
+        elif mishap.at_take_off:
+            chain.run(chance.uniform(0.3, 0.6) * move.take_off_s)
+        else:
+            chain.run(move.take_off_s + chance.uniform(0.03, 0.25))
     elif behavior.hold:
         chain.run_until(lambda: policy.progress.value >= HELD, 2 * behavior.hold.way_in_s)
         chain.run(chance.uniform(0.3, 0.7))

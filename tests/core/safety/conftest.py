@@ -1,9 +1,13 @@
 """The whole chain in simulated time: gamepad, teleop, pilot, motor loop, watchdog, packets and physics."""
 
 import os
+import zlib
+from functools import cache
+from typing import NamedTuple, get_args
 
 import pytest
 
+from bcamp.behaviors import Behavior, Kind
 from bcamp.policy import Policy
 from bcamp.runtime.policy_info import SHIPPED_POLICY
 from bcamp.safety.messages import Mode, Request
@@ -17,9 +21,9 @@ from bcamp_teleop.teleop import SetBehavior, SetHeight, SetMode, Teleop
 class Rig(Chain):
     """With a gamepad and teleop, which `stopped` can also name. The other options are SimulatedRobot's."""
 
-    def __init__(self, policy, limits=None, simulated=True, **options):
+    def __init__(self, policy, limits=None, simulated=True, unlock=(), **options):
         options.setdefault("qpos", policy.robot.standing_qpos)
-        super().__init__(policy, SimulatedRobot(policy.robot, **options), limits, simulated)
+        super().__init__(policy, SimulatedRobot(policy.robot, **options), limits, simulated, unlock=unlock)
         self.teleop, self.remote = Teleop({"pad": SDL, "remote": load_profile("unitree")}), RemoteWatch()
         self.teleop.set_behaviors(policy.info.behaviors)
         self.joy = None  # repeated at 20 Hz unless None
@@ -84,15 +88,74 @@ class Rig(Chain):
             pilot.release_teleop()
 
 
+class Case(NamedTuple):
+    policy: Policy
+    behavior: Behavior
+
+
+@cache
+def policies():
+    """Each robot's, with the A1's first.
+
+    BCAMP_TEST_POLICY puts another policy file through the same tests.
+    """
+    chosen = os.environ.get("BCAMP_TEST_POLICY")
+    return [Policy(path) for path in ([chosen] if chosen else sorted(SHIPPED_POLICY.parent.glob("*.onnx")))]
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes a `case` gets each behavior of each policy. `cases_of` narrows that."""
+    if "case" in metafunc.fixturenames:
+        applies = getattr(metafunc.function, "applies", lambda behavior: True)
+        cases = [
+            Case(policy, each) for policy in policies() for each in policy.info.behaviors if applies(each)
+        ]
+        metafunc.parametrize(
+            "case", cases, ids=[f"{policy.robot.name}-{each.name}" for policy, each in cases]
+        )
+
+
+@pytest.hookimpl(trylast=True)  # after -k
+def pytest_collection_modifyitems(items):
+    """The whole matrix of a policy runs only if BCAMP_TEST_POLICY names it, since that takes minutes.
+
+    Otherwise each row runs once for each kind of behavior. From row to row the behaviors of a kind take
+    turns, and so do the robots, in such a way that every row meets every robot.
+    """
+    rows = {}
+    for item in items:
+        given = getattr(item, "callspec", None)
+        if given and isinstance(given.params.get("case"), Case):
+            policy, behavior = given.params["case"]
+            row = item.name.replace(f"{policy.robot.name}-{behavior.name}", "")
+            rows.setdefault(row, {}).setdefault(behavior.kind, []).append(item)
+    left_out = set()
+    for row, by_kind in () if os.environ.get("BCAMP_TEST_POLICY") else rows.items():
+        for kind, candidates in by_kind.items():
+            left_out |= set(candidates) - set(_turn_of(candidates, zlib.crc32(row.encode()), kind))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def _turn_of(candidates, turn, kind):
+    by_policy = {}
+    for item in candidates:
+        by_policy.setdefault(item.callspec.params["case"].policy, []).append(item)
+    by_policy = list(by_policy.values())
+    if getattr(candidates[0].function, "every_behavior", False):
+        return by_policy[0]
+    turn, policy_turn = divmod(turn, 4)
+    of_policy = by_policy[(policy_turn + get_args(Kind).index(kind)) % 4 % len(by_policy)]
+    return [of_policy[turn % len(of_policy)]]
+
+
 @pytest.fixture(scope="session")
 def policy():
-    """BCAMP_TEST_POLICY puts another policy file through the same tests."""
-    return Policy(os.environ.get("BCAMP_TEST_POLICY", SHIPPED_POLICY))
+    return policies()[0]
 
 
 @pytest.fixture
 def new_rig(policy):
-    def build(behavior="walk", **options):
+    def build(behavior="walk", policy=policy, **options):
         if not policy.has(behavior):
             pytest.skip(f"{policy.path.name} has no behavior {behavior}")
         return Rig(policy, **options)

@@ -1,4 +1,7 @@
-"""The fault table of docs/safety.md, row by row and in each behavior, in simulated time."""
+"""The fault table of docs/safety.md, row by row, in each behavior and on each robot, in simulated time.
+
+conftest.py says which of these cases run by default.
+"""
 
 import math
 from dataclasses import replace
@@ -6,44 +9,79 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bcamp import robots
+from bcamp.behaviors import HELD, envelope
+from bcamp.behaviors.behavior import FORWARD, HEIGHT
 from bcamp.runtime.pilot import Pilot
+from bcamp.safety import locks
 from bcamp.safety.inline import InlineSupervisor
 from bcamp.safety.limits import SHUTDOWN_S
 from bcamp.safety.messages import LIMP, Mode, PolicySummary, Request
+from bcamp.safety.sensors import down_vector
 from bcamp.safety.supervisor import BRAKING_S
 from bcamp.sim import MujocoEngine
 from bcamp.sim.simulated_robot import lying_qpos
 from bcamp.wire.remote import FROZEN_AT_END_STOP_S, FROZEN_S, encode_remote
 
-LYING, STANDING = lying_qpos(robots.load()), robots.load().standing_qpos
 GIVES_UP_S = 0.19  # a time-out, and a control period before it starts
-ON_ITS_BACK = np.concatenate([[0, 0, 0.07, 0, 1, 0, 0], LYING[7:]])
+BEGINS_WITHIN_S = 2.0
 
 
-@pytest.fixture(params=["walk", "jump", "biped", "recover"])
-def behavior(request):
-    return request.param
+def cases_of(applies=lambda behavior: True, every_behavior=False):
+    """With `every_behavior`, the first policy's behaviors do not take turns in this row: all of them run."""
+
+    def mark(test):
+        test.applies, test.every_behavior = applies, every_behavior
+        return test
+
+    return mark
+
+
+def on_its_back(robot):
+    return np.concatenate([[0, 0, 0.6 * robot.trunk_size[2], 0, 1, 0, 0], robot.rest_pose])
+
+
+def stands_on_one_end(behavior):
+    return bool(behavior.hold) and abs(behavior.hold.pitch) > 1.2
+
+
+def walking_speed(behavior):
+    return min(1.0, behavior.command_max[FORWARD])
+
+
+def reached(rig, behavior, progress):
+    under_way, value = rig.pilot.policy.progress
+    return under_way is behavior and value >= progress
 
 
 @pytest.fixture
-def rig(new_rig, behavior):
-    """Well under way: at 1 m/s, in the air with more jumps to come, upright, or rolling over."""
-    rig = new_rig(behavior, qpos=ON_ITS_BACK if behavior == "recover" else STANDING)
+def behavior(case):
+    return case.behavior
+
+
+@pytest.fixture
+def rig(new_rig, case):
+    """Well under way: at 1 m/s, in the air with more moves to come, in a hold's pose, or rolling over."""
+    policy, behavior = case
+    robot, move = policy.robot, behavior.move
+    rig = new_rig(
+        behavior.name, policy, qpos=on_its_back(robot) if behavior.kind == "recover" else robot.standing_qpos
+    )
     rig.hold(left_shoulder=1)
-    if behavior == "recover":
+    if behavior.kind == "recover":
         rig.until(lambda: rig.request(Request.RECOVER).accepted, 2)
         rig.run(0.2)
-    elif behavior == "walk":
-        rig.take_over().hold(left_shoulder=1, left_y=1)
-        rig.until(lambda: rig.truth.velocity[0] > 0.8, 2)
-    elif behavior == "jump":
-        assert rig.take_over().pilot.select("jump", count=20).accepted
-        rig.until(lambda: rig.truth.position[2] > 0.42, 2)
     else:
-        assert rig.take_over().pilot.select("biped").accepted
-        rig.until(lambda: rig.truth.tilt > 1.2, 2)
-        rig.run(0.3)
+        assert rig.take_over().pilot.select(behavior.id, count=20 if move else 0) == (True, "")
+    if behavior.kind == "gait":
+        rig.hold(left_shoulder=1, left_y=1)
+        rig.until(lambda: rig.truth.velocity[0] > 0.8 * walking_speed(behavior), 2)
+    elif move:
+        moment_s = move.take_off_s + 0.06 if move.take_off_s else move.duration_s / 2
+        rig.until(lambda: reached(rig, behavior, moment_s / move.duration_s), BEGINS_WITHIN_S + moment_s)
+    elif behavior.hold:
+        rig.until(lambda: reached(rig, behavior, HELD), BEGINS_WITHIN_S + behavior.hold.way_in_s)
+        rig.run(0.1)
+    assert not rig.supervisor.fault
     rig.truths.clear()
     return rig
 
@@ -66,44 +104,58 @@ def on_four_feet(truth):
 
 
 def did_not_fall(rig, behavior):
-    assert behavior == "recover" or not any(truth.trunk_contact for truth in rig.truths)
+    robot, end = rig.sim.robot, envelope.end_of(behavior)
+    may_lie = behavior.kind == "recover" or envelope.at(robot, behavior, 0, end).may_lie
+    assert may_lie or not any(truth.trunk_contact for truth in rig.truths)
+
+
+def ending_s(behavior):
+    return 2.0 if behavior.kind == "recover" else max(envelope.longest_ending_s(behavior, 0.03) - 2, 0)
 
 
 def halts(rig, behavior, within=4.0):
     def resting():
-        return (
-            len(rig.truths) > 50 and all(map(on_four_feet, rig.truths[-50:])) and rig.pilot.behavior.id == 0
-        )
+        at_home = rig.pilot.behavior is rig.pilot.policy.progress.behavior is rig.pilot.policy.home
+        return at_home and len(rig.truths) > 50 and all(map(on_four_feet, rig.truths[-50:]))
 
-    rig.until(resting, within + 2 * (behavior == "recover"))
-    assert rig.mode is Mode.POLICY and not rig.supervisor.fault and rig.truth.position[2] > 0.2
+    rig.until(resting, within + ending_s(behavior))
+    assert rig.mode is Mode.POLICY and not rig.supervisor.fault and is_up(rig)
     did_not_fall(rig, behavior)
+
+
+def is_up(rig):
+    return rig.truth.tilt < 0.3 and rig.truth.position[2] > 0.67 * rig.sim.robot.stand_height
 
 
 def lies_down(rig, behavior, reason):
-    rig.until(lambda: rig.mode not in (Mode.POLICY, Mode.RECOVERING), 6)
+    rig.until(lambda: rig.mode not in (Mode.POLICY, Mode.RECOVERING), 6 + ending_s(behavior))
     assert rig.mode is Mode.LYING_DOWN and on_four_feet(rig.truth), rig.supervisor.fault
     did_not_fall(rig, behavior)
     rig.until(lambda: rig.mode in LIMP, 4)
-    assert rig.truth.position[2] < 0.14 and rig.truth.tilt < 0.2
+    assert rig.truth.position[2] < 0.47 * rig.sim.robot.stand_height and rig.truth.tilt < 0.2
     assert rig.mode is (Mode.DAMPING if reason else Mode.PASSIVE)
     assert reason in rig.supervisor.fault and "then" not in rig.supervisor.fault
 
 
 def carries_on(rig, behavior, seconds=1.5):
     rig.run(seconds)
-    rig.until(
-        lambda: rig.mode is not Mode.RECOVERING, 5 - seconds
-    )  # 4 s to get up, and 1 s to be seen at rest
+    # 4 s to get up, and 1 s to be seen at rest
+    rig.until(lambda: rig.mode is not Mode.RECOVERING, 5 - seconds)
     assert rig.mode is Mode.POLICY and not rig.supervisor.last_fault
     did_not_fall(rig, behavior)
-    recent = rig.truths[-110:]
-    assert {
-        "walk": np.mean([math.hypot(*truth.velocity[:2]) for truth in recent]) > 0.7,
-        "jump": max(truth.position[2] for truth in recent) > 0.42,
-        "biped": rig.truth.tilt > 1.1,
-        "recover": rig.truth.tilt < 0.3 and rig.truth.position[2] > 0.2,
-    }[behavior]
+    assert behavior.kind == "recover" or rig.pilot.behavior is behavior
+    if behavior.kind == "gait":
+        speed = np.mean([math.hypot(*truth.velocity[:2]) for truth in rig.truths[-110:]])
+        assert speed > 0.7 * walking_speed(behavior)
+    elif behavior.hold:
+        pose = envelope.at(rig.sim.robot, behavior, HELD)
+        assert reached(rig, behavior, HELD) and pose.attitude_error(down_vector(rig.truth.quat_wxyz)) < 0.3
+    elif behavior.move and behavior.move.take_off_s:
+        high = 0.9 * behavior.command_min[HEIGHT]
+        if max(truth.position[2] for truth in rig.truths[-110:]) < high:
+            rig.until(lambda: rig.truth.position[2] > high, BEGINS_WITHIN_S + behavior.move.duration_s)
+    elif behavior.kind == "recover":
+        assert is_up(rig)
 
 
 @pytest.mark.parametrize(("part", "reason"), [("policy", "stopped answering"), ("loop", "stalled")])
@@ -146,11 +198,35 @@ def test_the_stop_button_of_the_remote(rig):
 
 def test_a_motor_drops_out(rig, behavior):
     rig.inject(dead_motor=2)
-    rig.until(lambda: rig.sim.damping if behavior == "biped" else rig.supervisor.halting, 0.05)
+    grounded = behavior.hold or (behavior.move and not behavior.move.take_off_s)
+    rig.until(lambda: rig.sim.damping if grounded else rig.supervisor.halting, 0.05)
     rig.until(lambda: rig.mode is Mode.DAMPING, BRAKING_S + 0.01)
     assert rig.supervisor.fault.startswith("FR_calf_joint dropped out")
     rig.run(1.0)
-    assert behavior == "recover" or rig.truth.tilt < 0.8
+    assert behavior.kind == "recover" or rig.truth.tilt < 0.8
+
+
+@cases_of(lambda behavior: behavior.tracked and behavior.move and behavior.move.take_off_s)
+def test_a_robot_that_loses_a_motor_does_not_take_off_along_a_path(new_rig, case):
+    policy, behavior = case
+    rig = new_rig(behavior.name, policy).take_over()
+    assert rig.pilot.select(behavior.id).accepted
+    rig.until(lambda: reached(rig, behavior, 0.1), BEGINS_WITHIN_S)
+    rig.inject(dead_motor=8)
+    rig.until(lambda: rig.sim.damping, 0.01)
+    rig.run(1.0)
+    assert max(truth.tilt for truth in rig.truths) < 0.5
+
+
+@cases_of(lambda behavior: behavior.tracked and envelope.turns_over(behavior))
+def test_a_real_robot_turns_over_only_once_that_is_unlocked_and_then_lands(new_rig, case):
+    policy, behavior = case
+    locked = new_rig(behavior.name, policy, simulated=False).take_over()
+    assert locked.pilot.select(behavior.id) == (False, locks.refusal(policy.robot, behavior))
+    rig = new_rig(behavior.name, policy, simulated=False, unlock=[behavior.name]).take_over()
+    assert rig.pilot.select(behavior.id).accepted
+    rig.until(lambda: rig.truth.tilt > envelope.OVERTURNED, BEGINS_WITHIN_S + behavior.move.duration_s)
+    halts(rig, behavior)
 
 
 def test_the_stop_button(rig):
@@ -204,38 +280,38 @@ def test_commands_are_lost_while_the_robot_stands_still(new_rig, order):
 
 
 def test_pushed_over(rig, behavior):
-    if behavior == "recover":  # it may lie in any way, but held down it must not thrash for ever
-        rig.sim.engine.hold(ON_ITS_BACK[:3], ON_ITS_BACK[3:7])
+    if behavior.kind == "recover":  # it may lie in any way, but held down it must not thrash for ever
+        rig.sim.engine.hold(*np.split(on_its_back(rig.sim.robot)[:7], [3]))
         rig.until(lambda: rig.sim.damping, rig.supervisor.limits.recover_s)
         assert "did not get up" in rig.supervisor.fault
         return
     rig.sim.engine.hold([*rig.truth.position[:2], 0.15], (math.cos(1.3), math.sin(1.3), 0, 0))
-    rig.until(lambda: rig.sim.damping or rig.truth.tilt > rig.pilot.behavior.tilt_limit, 1)
+    rig.until(lambda: rig.sim.damping or rig.truth.tilt > behavior.tilt_limit, 1)
     rig.until(lambda: rig.sim.damping, 0.1)
     assert rig.mode is Mode.DAMPING and "tilted" in rig.supervisor.fault
 
 
-@pytest.mark.parametrize("behavior", ["biped"])
-def test_falling_sideways_from_two_legs_damps_before_the_ground(rig):
+@cases_of(stands_on_one_end)
+def test_falling_sideways_from_two_legs_damps_before_the_ground(rig, behavior):
     rig.sim.engine.kick((0, 3, 0))
     rig.until(lambda: rig.sim.damping, 0.5)
-    assert "out of biped" in rig.supervisor.fault
-    assert rig.truth.position[2] > 0.3
+    assert f"out of {behavior.name}" in rig.supervisor.fault
+    assert rig.truth.position[2] > 0.6 * behavior.command_default[HEIGHT]
 
 
-@pytest.mark.parametrize("behavior", ["biped"])
-def test_a_collapsed_hold_ends_and_says_so(rig):
+@cases_of(stands_on_one_end)
+def test_a_collapsed_hold_ends_and_says_so(rig, behavior):
     rig.sim.engine.hold([*rig.truth.position[:2], 0.0], (1, 0, 0, 0))
     rig.until(lambda: rig.supervisor.fault, 1.5)
     rig.sim.engine.release()
     rig.until(lambda: rig.mode is Mode.DAMPING, SHUTDOWN_S)
-    assert rig.supervisor.fault.startswith("biped failed") and rig.sim.damping
+    assert rig.supervisor.fault.startswith(f"{behavior.name} failed") and rig.sim.damping
 
 
-@pytest.mark.parametrize("behavior", ["biped"])
+@cases_of(stands_on_one_end)
 def test_a_hold_that_is_pushed_onto_four_feet_ends_standing(rig, behavior):
-    rig.sim.engine.hold([*rig.truth.position[:2], 0.3], (1, 0, 0, 0))
-    rig.until(lambda: rig.pilot.notice == "biped cancelled: the robot has lost its pose", 1)
+    rig.sim.engine.hold([*rig.truth.position[:2], rig.sim.robot.stand_height], (1, 0, 0, 0))
+    rig.until(lambda: rig.pilot.notice == f"{behavior.name} cancelled: the robot has lost its pose", 1)
     rig.run(0.3)
     rig.sim.engine.release()
     halts(rig, behavior)
@@ -253,7 +329,7 @@ def test_the_foot_sensors_neither_fold_a_robot_nor_hide_that_it_is_lifted(new_ri
 
 def test_lifted(rig, behavior):
     rig.inject(lifted=True)
-    if behavior == "recover":
+    if behavior.kind == "recover":
         rig.until(lambda: rig.mode is Mode.DAMPING, rig.supervisor.limits.recover_s)
         return
     rig.until(lambda: rig.mode is not Mode.POLICY, 1.5)
@@ -261,6 +337,7 @@ def test_lifted(rig, behavior):
     assert "lifted" in rig.supervisor.fault
 
 
+@cases_of(every_behavior=True)
 def test_ctrl_c(rig, behavior):
     rig.pilot.shutdown()
     rig.supervisor.shutdown(rig.now)
@@ -310,11 +387,11 @@ def test_the_gamepad_is_lost(rig, behavior, loss):
 @pytest.mark.parametrize("last_word", [None, (math.nan, 0, 0), (1e9, 0, 0)], ids=["silent", "NaN", "huge"])
 def test_cmd_vel_is_lost(rig, behavior, last_word):
     rig.hold()
-    rig.cmd_vel = (0.1, 0, 0) if behavior != "walk" else (1.0, 0, 0)
+    rig.cmd_vel = (0.1, 0, 0) if behavior.kind != "gait" else (1.0, 0, 0)
     rig.run(0.4)
     rig.cmd_vel = last_word
     halts(rig, behavior)
-    assert max(truth.velocity[0] for truth in rig.truths) < 1.6
+    assert behavior.tracked or max(truth.velocity[0] for truth in rig.truths) < 1.6
 
 
 def test_the_remote_freezes_with_a_stick_held(rig, behavior):
@@ -322,13 +399,16 @@ def test_the_remote_freezes_with_a_stick_held(rig, behavior):
     rig.run(0.1)
     rig.joy = None
     rig.inject(remote=encode_remote("L1", ly=0.5).hex())
-    if behavior == "recover":  # whether it is up before or after the stick counts as frozen, it stays put
+    # Whether it is up before or after the stick counts as frozen, it stays put.
+    if behavior.kind == "recover":
         rig.until(lambda: rig.mode in (Mode.STANDING, Mode.POLICY), 7)
         rig.run(1.0)
         assert on_four_feet(rig.truth) and not any(rig.pilot.command[:3])
         return
     rig.run(FROZEN_S - 0.1)
-    assert rig.pilot.command[0] > 0
+    assert rig.pilot.behavior is behavior and (rig.pilot.command[0] > 0) == (
+        behavior.command_max[FORWARD] > 0
+    )
     halts(rig, behavior)
 
 
@@ -343,11 +423,11 @@ def test_the_remote_drives_on_while_it_is_held_and_halts_once_it_is_lost(new_rig
     rig.run(2 * FROZEN_S)
     assert math.hypot(*rig.truth.velocity) > 0.3
     rig.inject(thumb=False)
-    halts(rig, "walk", within=FROZEN_AT_END_STOP_S)
+    halts(rig, rig.pilot.behavior, within=FROZEN_AT_END_STOP_S)
 
 
 def test_an_unknown_behavior(rig, behavior):
-    for name in (99, -1, "backflip", ""):
+    for name in (99, -1, "levitate", ""):
         reply = rig.pilot.select(name)
         assert not reply.accepted and "unknown behavior" in reply.reason
     carries_on(rig, behavior)
@@ -373,8 +453,8 @@ def test_the_wall_clock_steps(rig, behavior, monkeypatch):
     carries_on(rig, behavior)
 
 
-def test_a_calf_just_past_its_limit_still_arms(new_rig):
-    rig = new_rig(qpos=LYING)
+def test_a_calf_just_past_its_limit_still_arms(new_rig, policy):
+    rig = new_rig(qpos=lying_qpos(policy.robot))
     rig.sim.engine.model.jnt_range[3::3, 0] = rig.sim.engine.data.qpos[9::3] = -2.8
     rig.until(lambda: rig.request(Request.STAND_UP).accepted, 1)
     assert max(rig.truth.joint_pos[2::3]) < -2.75

@@ -362,7 +362,7 @@ def flights(truths):
     ("height", "count", "speed"), [(None, 0, 0), (0.45, 2, 0), (0.7, 3, 0), (None, 1, 3)]
 )
 def test_as_many_jumps_as_asked_and_then_walk(new_rig, height, count, speed):
-    rig = new_rig("jump").arm()
+    rig = new_rig("jump").take_over()
     rig.cmd_vel = (speed, 0, 0)
     rig.run(1.5 if speed else 0)
     rig.truths.clear()
@@ -373,7 +373,7 @@ def test_as_many_jumps_as_asked_and_then_walk(new_rig, height, count, speed):
 
 
 def test_a_jump_asked_while_rearing_comes_down_first(new_rig):
-    rig = new_rig("biped").arm()
+    rig = new_rig("biped").take_over()
     rig.pilot.select("biped")
     rig.run(0.4)
     rig.pilot.select("jump")
@@ -382,7 +382,7 @@ def test_a_jump_asked_while_rearing_comes_down_first(new_rig):
 
 
 def test_a_trot_on_level_ground_does_not_pass_for_a_slope(new_rig):
-    rig, degrees = new_rig().arm(), []
+    rig, degrees = new_rig().take_over(), []
     slope = Slope(A1, rig.pilot.policy.info.control_dt)
     for rig.cmd_vel in ((1, 0, 0), (0, 0.5, 1), (-1, 0, 0)):
         for _ in range(30):
@@ -393,7 +393,7 @@ def test_a_trot_on_level_ground_does_not_pass_for_a_slope(new_rig):
 
 
 def test_getting_up_after_a_tilt_fault(new_rig):
-    rig = new_rig("recover").arm()
+    rig = new_rig("recover").take_over()
     rig.sim.engine.kick((0, 2, 1), (-30, 0, 0))
     rig.until(lambda: rig.mode is Mode.DAMPING, 1)
     rig.run(2)
