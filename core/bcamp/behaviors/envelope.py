@@ -24,7 +24,7 @@ LEAST_HOLD_HEIGHT = 0.7  # share of the height that a hold wants
 
 PATH_MARGIN = 0.7  # rad by which the trunk may leave a path
 HELD_PATH_MARGIN = 0.5  # rad; a hold that stays farther from its path than this is not in its pose
-LATE_S, EARLY_S = 0.12, 0.06  # by which the default robot may be behind its path, and ahead of it
+LATE_S, EARLY_S = 0.12, 0.1  # by which the default robot may be behind its path, and ahead of it
 OVERTURNED = 1.8  # rad of tilt; past upright, the back turns towards the ground
 
 

@@ -12,6 +12,7 @@ from bcamp import falls, kinematics, metrics
 from bcamp.bags import legs
 from bcamp.bags.clock import GAP_S
 from bcamp.bags.columns import Columns, Rows
+from bcamp.behaviors import envelope
 from bcamp.report import estimate
 from bcamp.robots import Robot
 
@@ -127,6 +128,9 @@ def from_sensors(robot: Robot, time: np.ndarray, sensed: Columns, targets: Colum
     quat, points = sensed["quat_wxyz"], robot.legs.points(sensed["joint_pos"])
     posture = falls.posture(robot, quat, points, sensed.get("accel"))
     stance = legs.stance(robot, sensed)
+    # In a flip the accelerometer feels the spin, and a leg that swings seems to push on a floor overhead.
+    overturned = metrics.tilt_of(posture.down_trunk) > envelope.OVERTURNED
+    stance.contact[overturned], stance.velocity_world[overturned] = False, np.nan
     trunk = estimate.trunk(time, sensed, stance, estimate.standing_height(robot, posture.down_trunk, points))
     periods = np.diff(time, append=time[-1])
     columns = {

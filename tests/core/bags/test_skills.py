@@ -121,3 +121,21 @@ def test_behaviors_without_a_path_are_listed_too(tour, bag, run_of, without, tmp
     found = run_of(bag(tour[0], without))["skills"]
     assert [(row["behavior"], row["result"]) for row in found] == [("jump", "done"), ("biped", "done")]
     assert "Moves and holds, achieved" in (tmp_path / "page.html").read_text()
+
+
+def test_a_real_robots_bag_gives_the_flight_and_the_travel_of_each_tracked_move(
+    synthetic, driver, bag, run_of
+):
+    moves = [each for each in driver.info.behaviors if each.tracked and each.move and not each.mirror_of]
+    if not moves:
+        pytest.skip(f"{driver.path.name} has no tracked move")
+    messages, _ = synthetic.drive(
+        driver, [synthetic.Order(each.move.duration_s + 0.6, each.name) for each in moves]
+    )
+    true, estimated = (run_of(bag(messages, without)) for without in ((), ("ground_truth",)))
+    assert [row["behavior"] for row in true["skills"]] == [each.name for each in moves]
+    assert true["falls"] == estimated["falls"] == true["jumps"] == estimated["jumps"] == []
+    for key, error in {"turned": 0.05, "forward": 0.2, "apex": 0.06, "flight_time": 0.1}.items():
+        assert [row[key] for row in estimated["skills"]] == approx(
+            [row[key] for row in true["skills"]], abs=error
+        )

@@ -334,7 +334,8 @@ def test_lifted(rig, behavior):
         return
     rig.until(lambda: rig.mode is not Mode.POLICY, 1.5)
     rig.until(lambda: rig.mode is Mode.DAMPING, 4)
-    assert "lifted" in rig.supervisor.fault
+    # A hand also keeps the trunk from turning along a path, and that is noticed first.
+    assert "lifted" in rig.supervisor.fault or (behavior.tracked and behavior.name in rig.supervisor.fault)
 
 
 @cases_of(every_behavior=True)

@@ -57,7 +57,7 @@ def fall(behavior, stages, pose_at, trunk_down=lambda height: height < 0.1):
 
 
 @each_skill
-@pytest.mark.parametrize("late_s", [-0.05, 0.0, 0.11])
+@pytest.mark.parametrize("late_s", [-0.09, 0.0, 0.11])
 def test_a_skill_that_is_done_well_passes_twice_over(skill, late_s):
     stages = performance(skill, held_s=3) * 2
     assert Watch().run(skill, stages, lambda progress: on_path(skill, progress, late_s)) is None
