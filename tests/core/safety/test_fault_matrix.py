@@ -356,6 +356,17 @@ def test_a_hot_motor(rig, behavior):
     assert "hot" in rig.request(Request.STAND_UP).reason
 
 
+def test_a_low_battery(rig, behavior):
+    if rig.sample.state.battery is None:
+        pytest.skip(f"the {rig.sim.robot.name} does not report its battery")
+    rig.inject(battery=9)
+    lies_down(rig, behavior, "battery is low")
+    rig.hold()
+    rig.run(0.2)
+    assert rig.request(Request.CLEAR_FAULT).accepted
+    assert "battery" in rig.request(Request.STAND_UP).reason
+
+
 def test_a_second_publisher(rig, behavior):
     rig.deliver = lambda targets: [replace(targets, source=1, positions=[0.0] * 12), targets]
     lies_down(rig, behavior, "second publisher")

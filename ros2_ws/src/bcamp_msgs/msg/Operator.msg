@@ -4,3 +4,4 @@ bool driving             # the dead-man button is held, or the command is still 
 bool sticks_neutral
 float64[3] velocity      # forward m/s, leftward m/s, yaw rad/s
 string problem           # what is wrong with a pad; empty if nothing
+string selected          # the skill that the pad would fire; empty if none
