@@ -57,7 +57,8 @@ APPENDED = {
     "bcamp_msgs/Behavior": "string kind",
     "bcamp_msgs/PolicyInfo": "string robot; string description",
     "bcamp_msgs/JointTargets": "int32 under_way -1; float32 progress; string notice",
-    "bcamp_msgs/RobotState": "float32 torque_limit; float32 power_limit",
+    "bcamp_msgs/RobotState": """float32 torque_limit; float32 power_limit; int32[] locked
+        float32 unlocked_power_limit; string unfit_for_skills""",
     "bcamp_msgs/Status": "string notice",
 }
 

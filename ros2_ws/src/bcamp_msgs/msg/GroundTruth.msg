@@ -1,4 +1,4 @@
-# What the simulated A1 really does. A real robot has no such topic.
+# What the simulated robot really does. A real robot has no such topic.
 std_msgs/Header header
 float64 time             # s, the simulator's clock
 float64[3] position      # m, of the trunk's origin; the ground is at zero height

@@ -1,4 +1,4 @@
-# One sample of all the A1's sensors. Joints and feet are in the order FR, FL, RR, RL; hip, thigh, calf.
+# One sample of all the robot's sensors. Joints and feet are in the order FR, FL, RR, RL; hip, thigh, calf.
 std_msgs/Header header
 uint64 seq               # the top 32 bits name this run of the bridge
 string mode              # as in Status
@@ -17,3 +17,6 @@ uint32 tick              # ms, the robot's clock
 
 float32 torque_limit     # N m that the supervisor allows the strongest motor
 float32 power_limit      # W that it allows all motors together, as the sum of |torque x speed|
+int32[] locked           # the ids of the behaviors that the owner has not unlocked
+float32 unlocked_power_limit  # W, in place of power_limit while an unlocked skill is under way
+string unfit_for_skills  # why no move or hold may begin now; empty if one may

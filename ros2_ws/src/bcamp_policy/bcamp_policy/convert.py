@@ -40,6 +40,8 @@ def _plain(value: Any) -> Any:
 def write_sample(sample: Sample, message: msg.RobotState) -> None:
     message.seq, message.mode, message.halt = sample.seq, sample.mode.name.lower(), sample.halt
     message.torque_limit, message.power_limit = float(sample.torque_limit), float(sample.power_limit)
+    message.locked, message.unfit_for_skills = list(sample.locked), sample.unfit_for_skills
+    message.unlocked_power_limit = float(sample.unlocked_power_limit)
     _fill(message, sample.state, [*_SENSORS, "tick"])
 
 
@@ -47,7 +49,17 @@ def read_sample(message: msg.RobotState) -> Sample | None:
     if (mode := Mode.__members__.get(message.mode.upper())) is None:
         return None
     state = RobotState(**{name: getattr(message, name).tolist() for name in _SENSORS}, tick=message.tick)
-    return Sample(message.seq, mode, message.halt, state, message.torque_limit, message.power_limit)
+    return Sample(
+        message.seq,
+        mode,
+        message.halt,
+        state,
+        torque_limit=message.torque_limit,
+        power_limit=message.power_limit,
+        locked=tuple(message.locked),
+        unlocked_power_limit=message.unlocked_power_limit,
+        unfit_for_skills=message.unfit_for_skills,
+    )
 
 
 def write_targets(targets: Targets, message: msg.JointTargets) -> None:
