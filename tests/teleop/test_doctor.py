@@ -1,8 +1,9 @@
-"""`bcamp doctor`, on SDL's virtual joystick and a simulated A1."""
+"""`bcamp doctor`, on SDL's virtual joystick and simulated robots."""
 
+import contextlib
 import json
 import re
-import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +13,8 @@ from bcamp.commands import doctor
 from bcamp.gamepad import Gamepad, sdl2
 from bcamp.sim.server import Server
 from bcamp.sim.simulated_robot import SimulatedRobot
+from bcamp.simulated.client import Faults
+from bcamp.wire import go1_sdk
 from bcamp.wire.transport import Link, bind, connect
 
 
@@ -34,16 +37,14 @@ def plug_in():
 
 
 @pytest.fixture
-def server():
-    server, done = Server(SimulatedRobot(robots.load()), 0), threading.Event()
-    for _ in range(500):  # it settles on its belly
-        server.step()
-    thread = threading.Thread(target=server.run, args=(done.is_set,))
-    thread.start()
-    yield server
-    done.set()
-    thread.join()
-    server.socket.close()
+def server(request, monkeypatch):
+    """It advances whenever the doctor waits."""
+    server = Server(SimulatedRobot(robots.load(getattr(request, "param", "a1"))), 0)
+    clock = SimpleNamespace(monotonic=lambda: server.sim.engine.time, sleep=lambda _: server.step())
+    monkeypatch.setattr(doctor, "time", clock)
+    monkeypatch.setattr(doctor, "PROBE_COMMANDS", 101)
+    with contextlib.closing(server):
+        yield server
 
 
 @pytest.fixture
@@ -70,13 +71,35 @@ def test_a_bad_policy_and_a_drifting_stick_fail(check, gamepad):
     assert status == 1 and "not an ONNX file" in results["policy"] and "50% off centre" in results["gamepad"]
 
 
-def test_the_link_is_tried_without_moving_the_robot(check, server):
-    before = server.sim.truth()
-    link = check("--address", "127.0.0.1", "--port", server.port)[1]["link"]
+@pytest.mark.parametrize(
+    ("server", "words"), [("a1", []), ("go1", []), ("go1", ["--sdk"])], indirect=["server"]
+)
+def test_the_link_is_tried_without_moving_the_robot(check, server, words):
+    if words:
+        pytest.importorskip(go1_sdk.MODULE)
+    for _ in range(400):  # it settles on its belly
+        server.step()
+    before, model = server.sim.truth(), server.sim.robot.name
+    link = check("--model", model, "--address", "127.0.0.1", "--port", server.port, *words)[1]["link"]
     assert re.match(r"ok.*foot forces FR \d+, FL -2, RR -?\d+, RL -?\d+", link)
+    assert "101 states in 200 ms, or 200 ms by its own clock" in link
+    assert ("battery 90%" in link) == (model == "go1")
     after = server.sim.truth()
     assert after.commands > 0 and after.damping and after.damping_since == before.damping_since
     assert after.position == pytest.approx(before.position, abs=0.01)
+
+
+@pytest.mark.parametrize("server", ["go1"], indirect=True)
+def test_another_model_or_a_low_battery_fails(check, server):
+    where = "--address", "127.0.0.1", "--port", server.port
+    assert re.match("failed.*does not answer.*model is a1", check(*where)[1]["link"])
+    server.sim.faults = Faults(battery=5)
+    assert re.match("failed.*battery is low", check("--model", "go1", *where)[1]["link"])
+
+
+def test_the_wrong_kind_of_link_is_explained(check):
+    assert "give --interface" in check("--model", "go2", "--address", "127.0.0.1")[1]["link"]
+    assert "a1 is reached by --address" in check("--interface", "lo")[1]["link"]
 
 
 def test_a_robot_that_has_a_controller_is_sent_nothing(check, server):

@@ -148,7 +148,9 @@ def _link(args: argparse.Namespace) -> str:
     link = _dds_link(args, robot) if is_dds else _udp_link(args, robot)
     heard = listen(robot, link)
     if not heard.states and heard.bad_packets:
-        raise UserError(f"{link} answers, but not in the {robot.name}'s protocol; check --model and the firmware")
+        raise UserError(
+            f"{link} answers, but not in the {robot.name}'s protocol; check --model and the firmware"
+        )
     if not heard.states:
         raise UserError(
             f"{link} does not answer; check the power, the cable, this computer's address, "
