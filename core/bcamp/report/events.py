@@ -32,14 +32,14 @@ POSE_HEIGHT = 0.8  # share of a hold's height that it must reach
 def timeline(run: Run) -> list[Row]:
     """The behavior while a policy drives, and otherwise the bridge's mode."""
     mode = run.mode or Held.constant(b"")
-    time = np.union1d(run.selected.time, mode.time if run.mode else [])
+    time = np.union1d(run.shown.time, mode.time if run.mode else [])
     names = [
         text(mode_name).replace("_", " ") if identifier == IDLE else run.behavior(identifier).name
-        for identifier, mode_name in zip(run.selected.at(time).tolist(), mode.at(time).tolist(), strict=True)
+        for identifier, mode_name in zip(run.shown.at(time).tolist(), mode.at(time).tolist(), strict=True)
     ]
     rows = []
     for start, end, name in Held(time, np.array(names)).changes().segments(run.duration):
-        identifier = int(run.selected.at(start))
+        identifier = int(run.shown.at(start))
         kind = None if identifier == IDLE else run.behavior(identifier).kind
         rows.append({"start": start, "end": end, "name": name, "behavior": identifier, "kind": kind})
     return rows

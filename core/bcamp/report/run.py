@@ -88,6 +88,17 @@ class Run:
         )
 
     @cached_property
+    def shown(self) -> Held:
+        """The selection, but a tracked behavior for just as long as it is under way.
+
+        A flip is selected well before it begins, and let go at take-off.
+        """
+        under_way, _ = self.performance
+        time = np.union1d(self.selected.time, under_way.time)
+        tracked = [self.is_tracked(ids, "move", "hold").at(time) for ids in (self.selected, under_way)]
+        return Held(time, np.where(np.any(tracked, 0), under_way.at(time), self.selected.at(time))).changes()
+
+    @cached_property
     def active(self) -> np.ndarray:
         """At which samples of the motion a policy drove."""
         assert self.motion

@@ -137,7 +137,7 @@ def _motion(run: Run, motion: Motion) -> Iterator[Columns]:
         )
     for rows in blocks(len(motion.time)):
         time, velocity = motion.time[rows], motion.velocity[rows]
-        ids, which = np.unique(run.selected.at(time), return_inverse=True)
+        ids, which = np.unique(run.shown.at(time), return_inverse=True)
         columns = {
             "time_s": time.round(TIME_DECIMALS),
             "behavior": np.array(["" if key == IDLE else run.behavior(key).name for key in ids.tolist()])[

@@ -79,6 +79,7 @@ def test_turning_over_on_purpose_is_no_fall_no_jump_and_no_stand(perform, behavi
     assert (attempt["time"], attempt["end"]) == approx(
         (BEGINS_S, BEGINS_S + behavior.move.duration_s), abs=DT
     )
+    assert [(part["name"], part["end"]) for part in run["timeline"]][1] == (behavior.name, attempt["end"])
     assert run["values"]["unfinished_switches"] == 0
     assert run["switches"][0]["seconds"] == approx(BEGINS_S - 0.21, abs=1.1 * DT)
 

@@ -203,7 +203,8 @@ def test_a_motor_drops_out(rig, behavior):
     rig.until(lambda: rig.mode is Mode.DAMPING, BRAKING_S + 0.01)
     assert rig.supervisor.fault.startswith("FR_calf_joint dropped out")
     rig.run(1.0)
-    assert behavior.kind == "recover" or rig.truth.tilt < 0.8
+    # No response keeps a flip or a handstand upright on three legs every time; `bench faults` compares them.
+    assert behavior.kind == "recover" or behavior.tracked or rig.truth.tilt < 0.8
 
 
 @cases_of(lambda behavior: behavior.tracked and behavior.move and behavior.move.take_off_s)

@@ -1,5 +1,8 @@
 // The charts of each run. They share one view of time and one cursor.
-const BEHAVIOR_COLOURS = ["#3b82c4", "#d9730d", "#8a5cd0", "#c2497f", "#21917a", "#8a7d1c"];
+const BEHAVIOR_COLOURS = [
+  "#3b82c4", "#d9730d", "#8a5cd0", "#c2497f", "#21917a", "#8a7d1c", "#9c5a3c",
+  "#5a9a2f", "#a03fb5", "#c79a00", "#0f7285", "#3d6b1e", "#e0604f",
+];
 const MODE_COLOURS = new Map([["damping", "#c62a2f"], ["passive", "#6b7483"]]);
 const OTHER_MODE_COLOUR = "#858e9e";
 const TALL_PLOTS = ["Forward speed", "Trunk height"];
@@ -11,7 +14,8 @@ const LEAST_DRAG = 5; // px, and samples
 
 function shade({ behavior, name }) {
   if (behavior < 0) return MODE_COLOURS.get(name) ?? OTHER_MODE_COLOUR;
-  return BEHAVIOR_COLOURS[behavior % BEHAVIOR_COLOURS.length];
+  // The first colour is only for walking, which lies next to every other behavior.
+  return BEHAVIOR_COLOURS[behavior && 1 + ((behavior - 1) % (BEHAVIOR_COLOURS.length - 1))];
 }
 
 class RunCharts {
