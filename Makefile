@@ -23,102 +23,131 @@ OLDEST_PYTHON ?= $(shell for p in python3.10 $(HOME)/.pyenv/versions/3.10*/bin/p
 
 # A sourced ROS puts its own packages on PYTHONPATH, which only the ROS environment may see.
 BIN := env -u PYTHONPATH .venv/bin
-PIP := -m pip install -qq
-CORE := -c requirements/lock.txt -e '.[gamepad]'
+TOOLS := .venv-tools/.made
+CORE := pip -c requirements/lock.txt -e '.[gamepad]'
 # All but numpy, so that the one that ROS was built against stays.
 BESIDE_DISTRO := --no-deps -r requirements/distro.txt -e .
 # Runs of our own are private, so they take the middleware that can be kept to this computer.
 PRIVATE := env RMW_IMPLEMENTATION=rmw_fastrtps_cpp scripts/isolated
 ISOLATED := $(PRIVATE) scripts/with-ros
+# A simulated robot waits for a busy computer, so the other tests give way to those that run one. Nor do their
+# idle threads spin.
+PATIENT := nice env OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1
+# Only a Go2 needs CycloneDDS.
+DDS_IF_ASKED := $(if $(findstring go2,$(ARGS)),dds)
 
-.PHONY: demo run test lint test-python test-oldest test-ros test-stock stock-workspace workspace dev lock clean
+.PHONY: demo run test lint test-python test-core test-training test-oldest test-dds test-ros test-stock \
+	stock-workspace workspace dds dev lock clean
 
 demo:
 	@scripts/need demo
-	@$(MAKE) --no-print-directory --jobs 2 workspace .venv/.made-core
+	@$(MAKE) --no-print-directory --jobs 2 workspace .venv/.made-core $(DDS_IF_ASKED)
 	@$(ISOLATED) python -m bcamp_policy.demo $(ARGS)
 
-run: workspace
+run: workspace $(DDS_IF_ASKED)
 	@exec scripts/with-ros python -m bcamp_policy.runner $(ARGS)
 
-# Two jobs at a time. The simulated robot waits for a busy computer, so the ROS tests' neighbour is niced.
+# The tests that run robots in real time leave much of a core idle. So they go first, one after another, and two
+# more jobs take up what is left.
 test:
 	@scripts/need test
-	$(MAKE) --no-print-directory --jobs 2 --output-sync test-python test-ros BEFORE_ROS="test-oldest lint test-stock"
+	$(MAKE) --no-print-directory --jobs 3 --output-sync BEFORE_STOCK=test-ros BEFORE_DDS=test-stock \
+		test-ros test-stock test-dds test-core test-training test-oldest lint
 
 lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	env PYTHONPATH=$(ROS_PACKAGES) .venv/bin/lint-imports --no-cache --no-logo
-	$(BIN)/mypy $(SOURCES)
+	$(PATIENT) $(BIN)/mypy $(SOURCES)
 
-test-python: dev
-	nice $(BIN)/pytest --ignore tests/ros --ignore tests/stock_ros
+test-python: test-core test-training
+
+test-core: dev
+	$(PATIENT) $(BIN)/pytest tests/core tests/teleop
+
+test-training: dev
+	$(PATIENT) $(BIN)/pytest $(foreach other,core teleop dds ros stock_ros,--ignore tests/$(other))
 
 test-oldest:
 ifeq ($(OLDEST_PYTHON),)
 	@echo "Skipped the tests on Python 3.10: none was found. Name one with OLDEST_PYTHON=PATH."
 else
 	$(MAKE) --no-print-directory .venv-oldest/.made
-	env -u PYTHONPATH .venv-oldest/bin/pytest tests/core tests/teleop
+	$(PATIENT) env -u PYTHONPATH .venv-oldest/bin/pytest --sample tests/core tests/teleop
 endif
 
-test-ros: workspace $(BEFORE_ROS)
+test-dds: dev .venv/.made-dds $(BEFORE_DDS)
+	scripts/isolated $(BIN)/pytest tests/dds
+
+test-ros: workspace $(ROS_FOLDER)/.made-dds
 	$(ISOLATED) python -m pytest tests/ros
 
 # What an owner with a ROS from apt goes through, on a stand-in for that ROS.
-test-stock:
 ifeq ($(ROS),sourced)
+test-stock: $(BEFORE_STOCK)
 	@echo "Skipped the stand-in for a stock ROS: test-ros runs on the one that you have sourced."
 else
-	$(MAKE) --no-print-directory stock-workspace
+test-stock: stock-workspace $(BEFORE_STOCK)
 	$(PRIVATE) scripts/with-stock-ros bash -c \
 		'source $(STOCK_NODES)/install/setup.bash && $(STOCK_NODES)/bin/python -m pytest tests/stock_ros'
 endif
 
 stock-workspace: .venv-stock/ros/setup.bash
-	scripts/with-stock-ros make --no-print-directory workspace ROS_FOLDER=$(STOCK_NODES)
+	nice scripts/with-stock-ros make --no-print-directory workspace $(STOCK_NODES)/.made-dds ROS_FOLDER=$(STOCK_NODES)
 
 dev: .venv/.made-dev
 workspace: $(ROS_FOLDER)/.made-core $(ROS_INSTALL)/.made
+dds: $(ROS_FOLDER)/.made-dds .venv/.made-dds
 
-lock: .venv/.made-core
-	$(BIN)/python $(PIP) uv
+lock: $(TOOLS)
 	EXTRAS=$(EXTRAS) scripts/lock $(ARGS)
 
 clean:
-	rm -rf .venv .venv-ros .venv-jazzy .venv-oldest .venv-stock ros2_ws/build ros2_ws/install ros2_ws/log
+	rm -rf .venv .venv-ros .venv-jazzy .venv-oldest .venv-stock .venv-tools ros2_ws/build ros2_ws/install ros2_ws/log
 
-.venv/.made-core: $(LOCKS)
+$(TOOLS): requirements/tools.txt
 	@scripts/need demo
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python $(PIP) $(CORE)
+	$(PYTHON) -m venv --clear $(@D)
+	env -u PYTHONPATH $(@D)/bin/pip install -qq --no-compile -r $<
+	$(@D)/bin/pip config list | sed -n "s/.*\.index-url='\(.*\)'/\1/p" | head -n 1 >$(@D)/index
 	@touch $@
 
+.venv/.made-core: $(LOCKS) | $(TOOLS)
+	test -x .venv/bin/python || $(PYTHON) -m venv --without-pip .venv
+	env -u PYTHONPATH scripts/install .venv/bin/python $(CORE)
+	@touch $@
+
+# Torch is left to pip, which may have been told where to find a build for the CPU alone.
 .venv/.made-dev: .venv/.made-core requirements/dev.in
 	@scripts/need test
 	@echo "Installing the extras. On Python 3.12 or newer, and on arm64, PyBullet has to be compiled, which is slow."
-	$(BIN)/python $(PIP) --no-compile -c requirements/lock.txt -r requirements/dev.in -e '.[$(EXTRAS)]'
+	$(BIN)/python -m pip install -qq --no-compile --no-deps -c requirements/lock.txt torch
+	env -u PYTHONPATH scripts/install .venv/bin/python -c requirements/lock.txt -r requirements/dev.in -e '.[$(EXTRAS)]'
+	env -u PYTHONPATH scripts/install .venv/bin/python --no-deps -r requirements/peers.txt
 	@touch $@
 
-.venv-oldest/.made: $(LOCKS)
-	$(OLDEST_PYTHON) -m venv --clear .venv-oldest
-	env -u PYTHONPATH .venv-oldest/bin/python $(PIP) $(BESIDE_DISTRO) -r requirements/oldest.txt numpy==1.21.5
+%/.made-dds: %/.made-core scripts/install-dds
+	scripts/install-dds $*/bin/python
 	@touch $@
 
-.venv-stock/ros/setup.bash: requirements/jazzy.txt scripts/make-stock-ros
+.venv-oldest/.made: $(LOCKS) | $(TOOLS)
+	$(OLDEST_PYTHON) -m venv --clear --without-pip .venv-oldest
+	env -u PYTHONPATH scripts/install .venv-oldest/bin/python $(BESIDE_DISTRO) -r requirements/oldest.txt numpy==1.21.5
+	@touch $@
+
+.venv-stock/ros/setup.bash: requirements/jazzy.txt scripts/make-stock-ros | $(TOOLS)
 	@scripts/need test
 	rm -rf .venv-stock
 	scripts/make-stock-ros $(@D)
 
-$(ROS_STAMP): $(wildcard requirements/$(ROS).txt)
+$(ROS_STAMP): $(wildcard requirements/$(ROS).txt) | $(TOOLS)
 	@scripts/need demo
 	rm -rf $(BUILD_FOLDER)/build $(ROS_INSTALL)
 	scripts/make-ros-venv $(ROS_FOLDER) $(ROS)
 	@touch $@
 
 $(ROS_FOLDER)/.made-core: $(ROS_STAMP) $(LOCKS)
-	$(ROS_FOLDER)/bin/python $(PIP) $(if $(filter sourced,$(ROS)),$(BESIDE_DISTRO),$(CORE))
+	scripts/install $(ROS_FOLDER)/bin/python $(if $(filter sourced,$(ROS)),pip $(BESIDE_DISTRO),$(CORE))
 	@touch $@
 
 $(ROS_INSTALL)/.made: $(ROS_STAMP) $(BUILD_INPUTS) | $(ROS_FOLDER)/.made-core

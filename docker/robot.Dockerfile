@@ -13,8 +13,10 @@ RUN scripts/need demo && apt-get update \
 
 # The same steps as on any computer with a ROS from apt: source ROS, make the workspace, source that.
 COPY . .
-# hadolint ignore=SC1090
-RUN source "/opt/ros/${ROS_DISTRO}/setup.bash" && PIP_NO_CACHE_DIR=1 make workspace
+# "workspace dds" for a Go2
+ARG TARGETS=workspace
+# hadolint ignore=SC1090,SC2086
+RUN source "/opt/ros/${ROS_DISTRO}/setup.bash" && PIP_NO_CACHE_DIR=1 make ${TARGETS}
 
 # Last on the path, so that it adds the `bcamp` command and python3 stays ROS's own.
 ENV PATH=$PATH:/opt/bcamp/.venv-ros/bin

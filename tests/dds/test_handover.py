@@ -142,7 +142,7 @@ def test_a_standing_robot_is_left_alone_until_it_lies_down(rig):
 
 def test_leaving_a_robot_that_was_never_taken_sends_it_nothing(rig):
     rig.run(0.3)
-    assert (rig.leave(), rig.asked, rig.sim.commands) == ("", [], 0)
+    assert "not ours" in rig.leave() and not rig.asked and not rig.sim.commands
 
 
 @pytest.mark.parametrize("answer", [None, (3203, ""), (0, "{"), (0, '{"name": null}')])

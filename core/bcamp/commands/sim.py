@@ -23,9 +23,7 @@ from bcamp.sim.simulated_robot import NOMINAL, SimulatedRobot
 from bcamp.simulated.client import HOST
 from bcamp.viewer import address, companion
 from bcamp.wire.protocols import protocol_of
-from bcamp.wire.transport import ROBOT_PORT, DdsLink
-
-SIMULATED_DOMAIN = 1  # as in Unitree's own simulator; the robot has 0
+from bcamp.wire.transport import LOOPBACK_INTERFACE, ROBOT_PORT, SIMULATED_DOMAIN, DdsLink
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _dds_link(robot: robots.Robot, domain: int | None) -> DdsLink | None:
     if protocol_of(robot).link_type is DdsLink:
-        return DdsLink("lo", SIMULATED_DOMAIN if domain is None else domain)
+        return DdsLink.on(LOOPBACK_INTERFACE, domain)
     if domain is not None:
         raise UserError(f"the robot {robot.name} speaks UDP; leave --domain out")
     return None

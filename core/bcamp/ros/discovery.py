@@ -30,6 +30,10 @@ OVERRIDES = {
 }
 
 
+def chosen() -> str:
+    return os.environ.get(VARIABLE, "host")
+
+
 def environment(discovery: str) -> dict[str, str]:
     """The variables that a node needs before it starts. `network` leaves ROS's own settings as they are."""
     if discovery not in CHOICES:

@@ -62,7 +62,7 @@ class BaseNode(Node):
     @one_line_errors
     def main(cls) -> int:
         signals = StopSignals()
-        os.environ.update(discovery.environment(os.environ.get(discovery.VARIABLE, "host")))
+        os.environ.update(discovery.environment(discovery.chosen()))
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = cls()  # type: ignore[call-arg]
         executor = SingleThreadedExecutor()

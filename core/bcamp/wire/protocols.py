@@ -28,6 +28,7 @@ class Protocol:
     decode_state: Callable[[bytes], RobotState | None]
     link_type: type[Link | DdsLink] = Link
     local_port: int = LOCAL_PORT  # from which a real robot is addressed over UDP
+    sdk_is_a_file: bool = False  # Unitree's library is given by its path, and is no Python package
 
 
 def _open_a1(link: Link) -> Transport:
@@ -63,6 +64,7 @@ PROTOCOLS = {
         decode_command=codec.decode_command,
         encode_state=codec.encode_state,
         decode_state=codec.decode_state,
+        sdk_is_a_file=True,
     ),
     "go1": Protocol(
         open=_open_go1,

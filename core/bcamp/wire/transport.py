@@ -14,6 +14,8 @@ from bcamp.loopback import LOOPBACK as LOOPBACK
 from bcamp.safety.state import DAMPING, MotorCommand, RobotState
 
 ROBOT_ADDRESS, ROBOT_PORT, LOCAL_PORT = "192.168.123.10", 8007, 8080  # as Unitree ships its robots
+ROBOT_DOMAIN, SIMULATED_DOMAIN = 0, 1  # of DDS, as Unitree ships its robots and its simulator
+LOOPBACK_INTERFACE = "lo"
 PERIOD_S = 0.002  # between commands
 _LARGEST_PACKET = 2048  # bytes
 _MOST_AT_ONCE = 256  # packets read in one call, so that a flood cannot hold up the caller
@@ -42,11 +44,17 @@ class DdsLink:
     """Where a robot that speaks DDS is. There is no default interface, for the same reason."""
 
     interface: str
-    domain: int = 0
+    domain: int = ROBOT_DOMAIN
+
+    @classmethod
+    def on(cls, interface: str, domain: int | None = None) -> "DdsLink":
+        """By default in the domain of a real robot, or on loopback in that of a simulated one."""
+        usual = SIMULATED_DOMAIN if interface == LOOPBACK_INTERFACE else ROBOT_DOMAIN
+        return cls(interface, usual if domain is None else domain)
 
     @property
     def loopback(self) -> bool:
-        return self.interface == "lo"
+        return self.interface == LOOPBACK_INTERFACE
 
     def __str__(self) -> str:
         return f"DDS domain {self.domain} on {self.interface}"

@@ -2,7 +2,7 @@
 <package format="3">
   <name>bcamp_msgs</name>
   <version>0.1.0</version>
-  <description>Messages and services of bcamp's A1 controller</description>
+  <description>Messages and services of bcamp's controller</description>
   <maintainer email="bcamp@example.org">The bcamp project</maintainer>
   <license>See the repository</license>
 

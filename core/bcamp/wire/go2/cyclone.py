@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from bcamp.errors import UserError
-from bcamp.wire.transport import DdsLink
+from bcamp.wire.transport import LOOPBACK_INTERFACE, DdsLink
 
 VERSION = "0.10."  # the robot's. Version 11 crashes a 0.10 peer as soon as it discovers one.
 LAST_DOMAIN = 232  # whose ports still fit in 16 bits
@@ -20,9 +20,14 @@ CURE = "in a clone of bcamp, run: make dds"
 
 
 def check(link: DdsLink) -> None:
+    check_without_loading(link)
+    _check_library()
+
+
+def check_without_loading(link: DdsLink) -> None:
+    """For a process that ROS may give a CycloneDDS of its own."""
     _check_link(link)
     _check_binding()
-    _check_library()
 
 
 def _check_binding() -> None:
@@ -81,6 +86,9 @@ def spare_link() -> DdsLink:
     """On loopback, in a domain that no simulated robot has, and that is not the ROS graph's."""
     domains = [domain for domain in SPARE_DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
     for domain in random.sample(domains, len(domains)):
-        with contextlib.suppress(UserError), claim(SIMULATED_ROBOT, link := DdsLink("lo", domain)):
+        with (
+            contextlib.suppress(UserError),
+            claim(SIMULATED_ROBOT, link := DdsLink(LOOPBACK_INTERFACE, domain)),
+        ):
             return link
     raise UserError(f"{len(domains)} simulated robots have taken every spare DDS domain; stop one")

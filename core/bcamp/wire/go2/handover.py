@@ -74,6 +74,7 @@ class Go2Handover(Handover):
         if self._hand_back_by == math.inf:
             ours, self.commanding = self.commanding, False
             if not (ours and self._released):
+                self.farewell = "" if ours else "the motors are left as they were, since they were not ours"
                 return True
             if objection:
                 return self._leave(f"stays off, because {objection}")

@@ -1,1 +1,1 @@
-"""The policy, the bridge and the simulated A1 as ROS 2 nodes."""
+"""The policy, the bridge and the simulated robot as ROS 2 nodes."""

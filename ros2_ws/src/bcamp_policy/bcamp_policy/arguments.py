@@ -12,6 +12,7 @@ from bcamp import schema
 from bcamp.bags.writer import LIMIT_MB
 from bcamp.errors import UserError
 from bcamp.viewer.address import USUAL_PORT
+from bcamp.wire.go2.cyclone import LAST_DOMAIN
 from bcamp.wire.transport import ROBOT_ADDRESS, ROBOT_PORT
 from bcamp_teleop.teleop import WALKING_SPEED
 
@@ -29,12 +30,17 @@ class LaunchArguments(schema.Record):
     model: str = _argument("", "a robot's name or folder; by default, the one that the policy is for")
     address: IPv4Address | None = _argument(None, f"the real robot's address, if not {ROBOT_ADDRESS}")
     port: Port | None = _argument(None, f"the robot's UDP port, if not {ROBOT_PORT}; in sim, any free one")
+    interface: str = _argument("", "the network interface with a real Go2's cable, such as eth0")
+    dds_domain: int | None = _argument(
+        None, "a Go2's DDS domain, if not 0 (1 on lo); in sim, any free one", ge=0, le=LAST_DOMAIN
+    )
     transport: Literal["udp", "sdk"] = _argument(
         "udp", "udp for bcamp's own codec, sdk for Unitree's library"
     )
-    sdk_library: File | None = _argument(None, "the path of Unitree's library, for transport:=sdk")
+    sdk_library: File | None = _argument(None, "the path of Unitree's library for an A1, for transport:=sdk")
     policy: File | None = _argument(None, "a policy file; by default, the one that ships for the robot")
     limits: File | None = _argument(None, "a YAML file of changes to the supervisor's limits")
+    unlock: str = _argument("", "the locked skills that a real robot may perform, as in backflip,leap")
     gamepad: Literal["auto", "sdl", "keyboard", "none"] = _argument(
         "auto", "auto or sdl for a gamepad, keyboard, or none if you publish joy yourself"
     )
@@ -65,14 +71,15 @@ class LaunchArguments(schema.Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> "LaunchArguments":
-        if self.address and self.robot != "real":
-            raise ValueError("address is for robot:=real; give both or neither")
+        if (self.address or self.interface) and self.robot != "real":
+            name = "address" if self.address else "interface"
+            raise ValueError(f"{name} is for robot:=real; give both or neither")
         if self.robot_file and self.robot != "sim":
             raise ValueError("robot_file is for the simulated robot; leave it out")
         if self.scene and self.robot != "sim":
             raise ValueError("scene is for the simulated robot; leave it out")
-        if (self.transport == "sdk") != bool(self.sdk_library):
-            raise ValueError("transport:=sdk and sdk_library:=PATH go together; give both or neither")
+        if self.sdk_library and self.transport != "sdk":
+            raise ValueError("sdk_library is for transport:=sdk; give both or neither")
         if self.gamepad == "keyboard" and self.gamepad_profile != "sdl":
             raise ValueError("gamepad:=keyboard has one layout; leave gamepad_profile out")
         if not NAMESPACE.fullmatch(self.namespace):

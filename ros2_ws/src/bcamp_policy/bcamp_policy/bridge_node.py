@@ -17,13 +17,13 @@ from bcamp.policy import Policy
 from bcamp.robots import JOINT_NAMES, Robot
 from bcamp.ros.node import LATCHED, NEWEST, RECENT, BaseNode
 from bcamp.safety.limits import Limits, read_limits
+from bcamp.safety.locks import parse_names
 from bcamp.safety.messages import Request, Sample, Status
 from bcamp.safety.state import RobotState
 from bcamp.schema import unknown
 from bcamp.wire.remote import RemoteWatch
-from bcamp.wire.transport import LOOPBACK, ROBOT_PORT, Link
 from bcamp_msgs import msg, srv
-from bcamp_policy import convert
+from bcamp_policy import convert, links
 from bcamp_policy.urdf import robot_description
 
 REQUESTS = {request.name.lower(): request for request in Request}
@@ -35,13 +35,12 @@ class BridgeNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("bridge")
         sys.setswitchinterval(0.0005)  # the default would let this thread keep a state waiting for 5 ms
-        address, port = self.parameter("address", LOOPBACK), self.parameter("port", ROBOT_PORT)
-        link = Link(address, port, self.parameter("local_port", 0), self.parameter("sdk_library", "") or None)
         robot = self._robot()
+        link = links.from_parameters(robot, self.parameter)
         limits_file = self.parameter("limits", "")
         limits = read_limits(Path(limits_file), robot) if limits_file else Limits()
 
-        self._hardware_id = f"{address}:{port}"
+        self._hardware_id = str(link)
         self._remote_watch = RemoteWatch()
         self._behavior_names: dict[int, str] = {}
         self._shutting_down = False
@@ -59,8 +58,9 @@ class BridgeNode(BaseNode):
             String(data=robot_description(robot))
         )
 
-        simulated = self.parameter("simulated", False)
-        self._motors = Motors(robot, link, limits, self._on_sample, self._on_state, self._report, simulated)
+        simulated, unlock = self.parameter("simulated", False), parse_names(self.parameter("unlock", ""))
+        callbacks = self._on_sample, self._on_state, self._report
+        self._motors = Motors(robot, link, limits, *callbacks, simulated, unlock)
         # A deeper queue than the publisher's, so that a rival's message cannot push out the real answer.
         self._targets = self.create_subscription(msg.JointTargets, "joint_targets", self._on_targets, RECENT)
         self.create_subscription(msg.PolicyInfo, "policy_info", self._on_policy_info, LATCHED)
@@ -81,7 +81,8 @@ class BridgeNode(BaseNode):
         self._shutting_down = False
         self._report()
         last_fault = f"; the last fault was: {self.status.last_fault}" if self.status.last_fault else ""
-        self.get_logger().info(f"the motors are limp{last_fault}")
+        motors = self._motors.farewell or "the motors are limp"
+        self.get_logger().info(f"{motors}{last_fault}")
         super().destroy_node()
 
     def _robot(self) -> Robot:

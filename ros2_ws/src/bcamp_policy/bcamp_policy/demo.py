@@ -1,4 +1,4 @@
-"""A scripted gamepad takes the simulated robot through every behavior, over ROS topics and UDP.
+"""A scripted gamepad takes the simulated robot through its skills, over ROS topics and its own protocol.
 
 What is printed is measured on the simulator's ground truth. Launch arguments are passed on.
 
@@ -12,18 +12,20 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from bcamp.behaviors import Behavior
 from bcamp.report import write_report
 from bcamp.ros.exits import one_line_errors
+from bcamp.safety.locks import parse_names
 from bcamp_policy.arguments import split_arguments
-from bcamp_policy.scenario import Scenario, Step
+from bcamp_policy.scenario import Scenario, Step, choose_skills
 from bcamp_policy.session import SessionError, SimSession
 
 DEFAULT_ARGUMENTS = {"max_speed": "3.0", "bags": "runs/demo"}
 
 
-def _steps_until_stuck(session: SimSession) -> Iterator[Step]:
+def _steps_until_stuck(session: SimSession, skills: list[Behavior]) -> Iterator[Step]:
     try:
-        yield from Scenario(session).steps()
+        yield from Scenario(session).steps(skills)
     except SessionError as reason:
         yield Step("the rest", False, str(reason), {})
 
@@ -35,14 +37,19 @@ def main() -> int:
     )
     parser.add_argument("arguments", nargs="*", metavar="NAME:=VALUE", help="launch arguments")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument(
+        "--skills", type=parse_names, metavar="NAME,...", help="default: all but the mirror images"
+    )
     options = parser.parse_intermixed_args()
     out = sys.stderr if options.json else sys.stdout
 
     steps = []
-    with SimSession(**DEFAULT_ARGUMENTS | split_arguments(options.arguments)) as session:
+    session = SimSession(**DEFAULT_ARGUMENTS | split_arguments(options.arguments))
+    skills = choose_skills(session.policy.info.behaviors, options.skills)
+    with session:
         where = f"in ROS domain {session.domain} as {session.namespace}"
         print(f"{session.info.name} on the simulated {session.policy.robot.name}, {where}\n", file=out)
-        for step in _steps_until_stuck(session):
+        for step in _steps_until_stuck(session, skills):
             print(f"  {'ok' if step.done else 'FAILED':6} {step.name:14} {step.text}", file=out, flush=True)
             steps.append(step)
         bag = session.bag

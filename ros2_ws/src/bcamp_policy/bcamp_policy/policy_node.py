@@ -12,7 +12,6 @@ from bcamp.ros.cmd_vel import CmdVelListener
 from bcamp.ros.node import LATCHED, NEWEST, BaseNode
 from bcamp.runtime.commands import DEFAULT_MAX_SPEED
 from bcamp.runtime.pilot import Pilot
-from bcamp.runtime.policy_info import SHIPPED_POLICY
 from bcamp_msgs import msg, srv
 from bcamp_policy import convert
 
@@ -26,7 +25,7 @@ class PolicyNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("policy")
         model = self.parameter("model", "")
-        policy = Policy(self.parameter("policy", str(SHIPPED_POLICY)), robots.load(model) if model else None)
+        policy = Policy(self.parameter("policy", "") or None, robots.load(model) if model else None)
         self._pilot = Pilot(policy, max_speed=self.parameter("max_speed", DEFAULT_MAX_SPEED))
         self._targets, self._odometry = msg.JointTargets(), Odometry(child_frame_id="base_link")
         self._odometry.header.frame_id = "odom"

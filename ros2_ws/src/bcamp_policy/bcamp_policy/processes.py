@@ -13,11 +13,12 @@ from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from bcamp import robots
 from bcamp.errors import UserError
 from bcamp.policy import Policy
-from bcamp.runtime.policy_info import SHIPPED_POLICY
+from bcamp.safety import locks
 from bcamp.safety.limits import read_limits
 from bcamp.simulated.client import HOST
 from bcamp.viewer.address import check_port
-from bcamp.wire.transport import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT, bind
+from bcamp.wire.transport import DdsLink, Link, bind
+from bcamp_policy import links
 from bcamp_policy.arguments import LaunchArguments
 from bcamp_policy.urdf import robot_description
 from bcamp_teleop.profile import load_profile
@@ -33,13 +34,7 @@ class Process:
 
 def open_policy(arguments: LaunchArguments) -> Policy:
     """A policy file implies its robot, and a robot that ships with bcamp implies its policy file."""
-    robot = robots.load(arguments.model) if arguments.model else None
-    if arguments.policy or robot is None:
-        return Policy(arguments.policy or SHIPPED_POLICY, robot)
-    shipped = SHIPPED_POLICY.with_stem(robot.name)
-    if not shipped.exists():
-        raise UserError(f"no policy ships for the robot {robot.name}; name one with policy:=FILE")
-    return Policy(shipped, robot)
+    return Policy(arguments.policy, robots.load(arguments.model) if arguments.model else None)
 
 
 class Launch:
@@ -48,6 +43,7 @@ class Launch:
     def __init__(self, arguments: LaunchArguments, remaps: Sequence[str] = ()) -> None:
         self._arguments, self._remaps = arguments, remaps
         self._policy = open_policy(arguments)
+        locks.unlocked_ids(locks.parse_names(arguments.unlock), self._policy.info.behaviors)
         load_profile(arguments.gamepad_profile)
         if arguments.limits:
             read_limits(arguments.limits, self._policy.robot)
@@ -63,16 +59,18 @@ class Launch:
         return [*robot_side, *self._controllers(), *self._input_device(), *self._observers()]
 
     def _real_robot(self) -> list[Process]:
-        address, port = self._arguments.address or ROBOT_ADDRESS, self._arguments.port or ROBOT_PORT
-        return [self._bridge(address=address, port=port, local_port=LOCAL_PORT, simulated=False)]
+        return [self._bridge(links.choose_link(self._policy.robot, self._arguments, 0), simulated=False)]
 
     def _simulated_robot(self) -> list[Process]:
         arguments = self._arguments
         # Binding now also keeps the bridge away from a simulated robot that someone else has on that port.
         with bind(HOST, arguments.port or 0) as probe:
             port = probe.getsockname()[1]
+        link = links.choose_link(self._policy.robot, arguments, port)
         simulator = [sys.executable, "-m", "bcamp", "sim", "--headless", "--port", str(port)]
         simulator.append(f"--model={arguments.model}" if arguments.model else f"--policy={self._policy.path}")
+        if isinstance(link, DdsLink):
+            simulator.append(f"--domain={link.domain}")
         if arguments.lockstep:
             simulator.append("--lockstep")
         if arguments.scene:
@@ -82,11 +80,12 @@ class Launch:
         return [
             Process("sim", simulator, essential=True),
             Process("ground_truth", self._node("bcamp_policy", "ground_truth", port=port)),
-            self._bridge(address=HOST, port=port, simulated=arguments.lockstep),
+            self._bridge(link, simulated=arguments.lockstep),
         ]
 
-    def _bridge(self, **link: Any) -> Process:
-        parameters = link | self._given("model", "sdk_library", "limits")
+    def _bridge(self, link: Link | DdsLink, simulated: bool) -> Process:
+        parameters = links.as_parameters(link) | self._given("model", "limits", "unlock")
+        parameters["simulated"] = simulated
         command = self._node("bcamp_policy", "bridge", policy=self._policy.path, **parameters)
         return Process("bridge", command, essential=True)
 

@@ -1,30 +1,34 @@
 """What the demo does with each kind of behavior, and how it judges the result from the ground truth."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bcamp import metrics
 from bcamp.behaviors import Behavior
-from bcamp.behaviors.behavior import FORWARD, HEIGHT, YAW_RATE
-from bcamp.keys import Action, Shortcuts
+from bcamp.behaviors.behavior import FORWARD, HEIGHT, HELD, YAW_RATE, home_of
+from bcamp.behaviors.path import Waypoint
+from bcamp.errors import UserError
 from bcamp.robots import LEGS
-from bcamp_policy.ground_truth_log import GroundTruthLog
-from bcamp_policy.scripted_gamepad import BUTTONS
+from bcamp.schema import unknown
+from bcamp_policy.ground_truth_log import GroundTruthLog, Stretch
 from bcamp_policy.session import SimSession
 from bcamp_teleop import teleop
 
 # What counts as done. Heights are shares of the robot's standing height.
 SPEED_TOLERANCE = 0.15  # as a share of the command
 HEIGHT_TOLERANCE = 0.165
+PATH_HEIGHT_TOLERANCE, TRAVEL_TOLERANCE = 0.33, 1.0
 STANDING, LYING = 0.8, 0.5  # above the one it stands, below the other it lies
 LEVEL_DEG = 20
-PITCH_TOLERANCE_DEG = 22
+PITCH_TOLERANCE_DEG, TURN_TOLERANCE_DEG = 22, 25
 
 SETTLE_S = 1.2  # after the command has stopped changing
 MEASURE_S = 1.5  # over which a speed is averaged
-HOLD_S = 5.0
+HOLD_S, BRIEF_HOLD_S = 5.0, 1.5  # of the first hold, and of each further one
+PAUSE_S = 0.5  # for which the robot stands before a tracked behavior
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,26 @@ def _step(name: str, done: object, text: str, **figures: float) -> Step:
     return Step(name, bool(done), text.format(**figures), figures)
 
 
+def choose_skills(behaviors: Sequence[Behavior], names: Sequence[str] | None = None) -> list[Behavior]:
+    """Those that are named; or else all but the first gait, getting up and the mirror images."""
+    home = home_of(behaviors)
+    skills = {each.name: each for each in behaviors if each.kind != "recover" and each is not home}
+    if names is None:
+        return [skill for skill in skills.values() if not skill.mirror_of]
+    for name in names:
+        if name not in skills:
+            raise UserError(f"--skills: {unknown('skill', name, list(skills))}")
+    return [skills[name] for name in names]
+
+
+def _cycle(hold: Behavior) -> list[Waypoint]:
+    return [waypoint for waypoint in hold.path if waypoint.progress == HELD]
+
+
+def _tilts_deg(waypoints: Sequence[Waypoint]) -> np.ndarray:
+    return np.degrees(metrics.tilt_of(np.array([waypoint.down for waypoint in waypoints])))
+
+
 class Scenario:
     def __init__(self, session: SimSession) -> None:
         self._session = session
@@ -48,31 +72,31 @@ class Scenario:
         self._home = session.policy.home
         self._stand_height = session.policy.robot.stand_height
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self, skills: Sequence[Behavior]) -> Iterator[Step]:
         yield self._stand_up()
-        stood_up = self._truth.mark()
+        start = self._truth.mark()
         yield from self._drive()
-        shortcuts = Shortcuts(self._session.policy.info.behaviors)
-        shown = {self._home.name}
-        for action in (Action.MOVE, Action.HOLD, Action.NEXT):
-            while (behavior := shortcuts.pick(action)) and behavior.name not in shown:
-                shown.add(behavior.name)
-                yield from self.perform(behavior, BUTTONS[action])
-        falls = len(metrics.spans(self._truth.since(stood_up).trunk_contact))
+        falls = self._falls_since(start)
+        first_hold = next((skill for skill in skills if skill.hold), None)
+        for skill in skills:
+            start = self._truth.mark()
+            yield from self.perform(skill, HOLD_S if skill is first_hold else BRIEF_HOLD_S)
+            lies = any(waypoint.height < LYING * self._stand_height for waypoint in skill.path)
+            falls += 0 if lies else self._falls_since(start)
         yield self._lie_down(falls)
 
-    def perform(self, behavior: Behavior, button: str) -> Iterator[Step]:
-        """Selects `behavior` by `button`, and ends at rest in the first gait."""
-        if behavior.kind == "move":
-            yield self._move(behavior, button)
-        elif behavior.kind == "hold":
-            yield self._hold(behavior, button)
+    def perform(self, behavior: Behavior, hold_s: float = HOLD_S) -> Iterator[Step]:
+        """Ends at rest in the first gait."""
+        if behavior.move:
+            yield self._tracked_move(behavior) if behavior.path else self._jump(behavior)
+        elif behavior.hold:
+            yield self._hold(behavior, hold_s)
             yield self._come_down(behavior)
         else:
-            self._select(behavior, button)
+            self._select(behavior)
             yield self._follow(behavior.name, FORWARD, self._walking_speed(behavior), left_y=1)
+            self._select(self._home)
             self._rest()
-            self._select(self._home, BUTTONS[Action.GAIT])
 
     def _stand_up(self) -> Step:
         before = self._height()
@@ -102,10 +126,10 @@ class Scenario:
             name, done, "{speed:.2f} " + unit + " for {command:.2f} asked", speed=speed, command=command
         )
 
-    def _move(self, behavior: Behavior, button: str) -> Step:
+    def _jump(self, behavior: Behavior) -> Step:
         assert behavior.move
         start = self._truth.mark()
-        self._session.tap(button)
+        self._session.start_behavior(behavior)
         self._truth.watch(behavior.move.duration_s + SETTLE_S)
         seen = self._truth.since(start)
         jumps = metrics.jumps(seen.time, seen.height, seen.foot_contact.sum(1) == 0)
@@ -120,17 +144,45 @@ class Scenario:
             flight=max((jump.flight_time for jump in jumps), default=0),
         )
 
-    def _hold(self, behavior: Behavior, button: str) -> Step:
+    def _tracked_move(self, behavior: Behavior) -> Step:
+        """It has to rise, tilt, travel and turn as its path does, and to end standing."""
+        assert behavior.move
+        self._session.start_behavior(behavior)
+        seen = self._truth.watch(PAUSE_S + behavior.move.duration_s + SETTLE_S)
+        path, end = behavior.path, behavior.path[-1]
+        apex, wanted_apex = seen.height.max(), max(waypoint.height for waypoint in path)
+        tilt_deg, wanted_tilt_deg = np.degrees(metrics.tilt(seen.quat_wxyz)), _tilts_deg(path).max()
+        travel, wanted_travel = math.dist(*seen.position[[0, -1], :2]), math.hypot(end.forward, end.leftward)
+        first_heading, last_heading = metrics.heading(seen.quat_wxyz[[0, -1]])
+        turn_error_deg = math.degrees(math.remainder(last_heading - first_heading - end.turned, math.tau))
+        return _step(
+            behavior.name,
+            abs(apex - wanted_apex) < PATH_HEIGHT_TOLERANCE * self._stand_height
+            and abs(tilt_deg.max() - wanted_tilt_deg) < PITCH_TOLERANCE_DEG
+            and abs(travel - wanted_travel) < TRAVEL_TOLERANCE * self._stand_height
+            and abs(turn_error_deg) < TURN_TOLERANCE_DEG
+            and self._stands(seen),
+            "apex {apex:.2f} m, tilted up to {tilt:.0f} degrees, turned {turn:.0f}, went {travel:.2f} m",
+            apex=apex,
+            tilt=tilt_deg.max(),
+            turn=math.degrees(end.turned) + turn_error_deg,
+            travel=travel,
+        )
+
+    def _hold(self, behavior: Behavior, seconds: float) -> Step:
         """The pose is held while the trunk has its height and pitch, and no other foot is on the ground."""
         assert behavior.hold
-        self._select(behavior, button)
+        self._select(behavior)
         self._truth.watch(behavior.hold.way_in_s + 2 * SETTLE_S)
-        seen = self._truth.watch(HOLD_S)
+        seen = self._truth.watch(seconds)
+        height, tilts_deg = behavior.command_default[HEIGHT], np.degrees([abs(behavior.hold.pitch)])
+        if cycle := _cycle(behavior):
+            height, tilts_deg = np.mean([waypoint.height for waypoint in cycle]), _tilts_deg(cycle)
         tilt_deg = np.degrees(metrics.tilt(seen.quat_wxyz))
         lifted = [leg not in behavior.hold.feet for leg in LEGS]
         held = (
-            (np.abs(seen.height - behavior.command_default[HEIGHT]) < HEIGHT_TOLERANCE * self._stand_height)
-            & (np.abs(tilt_deg - np.degrees(abs(behavior.hold.pitch))) < PITCH_TOLERANCE_DEG)
+            (np.abs(seen.height - height) < HEIGHT_TOLERANCE * self._stand_height)
+            & (np.abs(tilt_deg[:, None] - tilts_deg).min(1) < PITCH_TOLERANCE_DEG)
             & ~seen.foot_contact[:, lifted].any(1)
         )
         feet = " and ".join(np.array(LEGS)[seen.foot_contact.any(0)])
@@ -145,12 +197,12 @@ class Scenario:
 
     def _come_down(self, behavior: Behavior) -> Step:
         assert behavior.hold
-        self._select(self._home, BUTTONS[Action.GAIT])
-        seen = self._truth.watch(behavior.hold.way_out_s + SETTLE_S)
+        self._select(self._home)
+        cycle_s = len(_cycle(behavior)) * self._session.info.control_dt
+        seen = self._truth.watch(cycle_s + behavior.hold.way_out_s + SETTLE_S)
         tilt, height = np.degrees(metrics.tilt(seen.quat_wxyz[-1])), seen.height[-1]
-        done = tilt < LEVEL_DEG and height > STANDING * self._stand_height
         text = "trunk at {height:.2f} m, {tilt:.0f} degrees from level"
-        return _step("come down", done, text, height=height, tilt=tilt)
+        return _step("come down", self._stands(seen), text, height=height, tilt=tilt)
 
     def _lie_down(self, falls: int) -> Step:
         self._session.tap("back")
@@ -160,12 +212,20 @@ class Scenario:
         text = "trunk at {height:.2f} m, motors limp; {falls:.0f} falls on the way"
         return _step("lie down", done, text, height=height, falls=falls)
 
-    def _select(self, behavior: Behavior, button: str) -> None:
+    def _select(self, behavior: Behavior) -> None:
         session = self._session
-        session.tap(button)
+        session.start_behavior(behavior)
         session.wait_until(
             lambda: session.status.behavior == behavior.id or session.status.fault, behavior.name
         )
+
+    def _stands(self, seen: Stretch) -> bool:
+        """At its end."""
+        level = np.degrees(metrics.tilt(seen.quat_wxyz[-1])) < LEVEL_DEG
+        return bool(level and seen.height[-1] > STANDING * self._stand_height)
+
+    def _falls_since(self, mark: int) -> int:
+        return len(metrics.spans(self._truth.since(mark).trunk_contact))
 
     def _rest(self) -> None:
         self._session.hold()

@@ -7,7 +7,7 @@ from bcamp.keys import Action
 from bcamp_teleop.profile import sdl_message
 
 PERIOD_S = 0.04
-BUTTONS = {Action.GAIT: "x", Action.MOVE: "a", Action.HOLD: "y", Action.NEXT: "dpad_right"}
+BUTTONS = {Action.GAIT: "x", Action.MOVE: "a", Action.HOLD: "y"}
 
 
 class ScriptedGamepad:

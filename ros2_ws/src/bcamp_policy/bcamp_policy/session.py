@@ -23,14 +23,17 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from bcamp import robots
+from bcamp.behaviors import Behavior
 from bcamp.errors import UserError
+from bcamp.keys import Shortcuts
 from bcamp.ros import discovery
 from bcamp.ros.node import LATCHED, NEWEST
 from bcamp_msgs import msg
 from bcamp_policy.arguments import read_arguments
 from bcamp_policy.processes import open_policy
 from bcamp_policy.runner import EXIT_S, stop_with_parent
-from bcamp_policy.scripted_gamepad import ScriptedGamepad
+from bcamp_policy.scripted_gamepad import BUTTONS, ScriptedGamepad
 
 # These only end a wait that would never end, so they leave room for a very busy computer.
 START_TIMEOUT_S = 180.0
@@ -134,6 +137,17 @@ class SimSession:
         self.wait_until(started, "the policy to start")
         self.wait_for_mode("policy")
 
+    def start_behavior(self, behavior: Behavior) -> None:
+        """By its own button if it has one, and otherwise from the menu. The dead-man has to be held."""
+        shortcuts = Shortcuts(self.policy.info.behaviors)
+        for action, button in BUTTONS.items():
+            if shortcuts.peek(action) == behavior:
+                return self.tap(button)
+        while (selected := self.operator.selected) != behavior.name and not self.status.fault:
+            self.tap("dpad_right")
+            self.wait_until(lambda: self.operator.selected != selected or self.status.fault, "the menu")
+        self.tap("start")
+
     def collect(self, message_type: Any, topic: str, qos: Any = 100) -> list[Any]:
         """A list that grows by each message on `topic`."""
         messages: list[Any] = []
@@ -151,7 +165,9 @@ class SimSession:
 
     def launch_command(self) -> list[str]:
         if shutil.which("ros2"):
-            return ["ros2", "launch", "--noninteractive", "bcamp_policy", "a1.launch.py"]
+            name = self.policy.robot.name
+            file = f"{name if name in robots.shipped_names() else 'robot'}.launch.py"
+            return ["ros2", "launch", "--noninteractive", "bcamp_policy", file]
         return [sys.executable, "-m", "bcamp_policy.runner"]
 
     def _is_ready(self) -> bool:

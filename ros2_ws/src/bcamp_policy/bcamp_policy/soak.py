@@ -11,11 +11,9 @@ from pathlib import Path
 from diagnostic_msgs.msg import DiagnosticArray
 from tqdm import tqdm
 
-from bcamp.keys import Shortcuts
 from bcamp.policy import Policy
 from bcamp.ros.exits import one_line_errors
 from bcamp.safety.limits import SIMULATED_POWER_FACTOR
-from bcamp_policy.scripted_gamepad import BUTTONS
 from bcamp_policy.session import SimSession
 
 COUNTS = ("steps", "missed_deadlines", "late_ticks")
@@ -28,8 +26,7 @@ WARM_UP = 0.1  # the share of the run after which memory should no longer grow
 def soak(session: SimSession, seconds: float) -> dict[str, float]:
     """The bridge counts and times every step itself; this drives, and reads its diagnostics at the end."""
     choices = random.Random(0)
-    shortcuts = Shortcuts(session.policy.info.behaviors)
-    buttons = [button for action, button in BUTTONS.items() if shortcuts.peek(action)]
+    behaviors = [behavior for behavior in session.policy.info.behaviors if behavior.kind != "recover"]
     session.start_policy()
     start, switches, faults, warm_mb = time.monotonic(), 0, 0, 0.0
     with tqdm(total=round(seconds), desc="switching at random", unit="s", disable=None, leave=False) as bar:
@@ -42,7 +39,7 @@ def soak(session: SimSession, seconds: float) -> dict[str, float]:
                 bar.write(f"fault: {session.status.fault}", file=sys.stderr)
                 _resume(session)
             session.hold(**{stick: choices.uniform(-1, 1) for stick in STICKS})
-            session.tap(choices.choice(buttons))
+            session.start_behavior(choices.choice(behaviors))
             switches += 1
             time.sleep(choices.uniform(*PAUSE_S))
     reports = session.collect(DiagnosticArray, "/diagnostics")
@@ -90,9 +87,11 @@ def main() -> int:
     policy, seconds = sys.argv[1:]
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as limits:
         # By the wall clock, or no deadline could be missed; but with the power that every behavior needs.
-        guard_w = Policy(policy).robot.datasheet.power.guard_w
+        opened = Policy(policy)
+        guard_w = opened.robot.datasheet.power.guard_w
         print(f"peak_power: {SIMULATED_POWER_FACTOR * guard_w}", file=limits, flush=True)
-        with SimSession(policy=policy, headless=True, lockstep=False, limits=limits.name) as session:
+        unlock = ",".join(behavior.name for behavior in opened.info.behaviors)
+        with SimSession(policy=policy, lockstep=False, limits=limits.name, unlock=unlock) as session:
             print(json.dumps(soak(session, float(seconds))))
     return 0
 

@@ -11,7 +11,6 @@ from bcamp.kinematics import JOINT_POS, POSITION, QUAT_WXYZ, rotation
 from bcamp.policy import Policy
 from bcamp.robots import Robot
 from bcamp.ros.node import NEWEST, BaseNode
-from bcamp.runtime.policy_info import SHIPPED_POLICY
 from bcamp.sim import scenes
 from bcamp.viewer.address import Address
 from bcamp.viewer.companion import NICEST
@@ -85,7 +84,7 @@ class ViewerNode(BaseNode):
         os.nice(NICEST)  # before the threads of this node and of the server start, which inherit it
         super().__init__("viewer")
         model, simulated = self.parameter("model", ""), self.parameter("simulated", False)
-        policy = Policy(self.parameter("policy", str(SHIPPED_POLICY)), robots.load(model) if model else None)
+        policy = Policy(self.parameter("policy", "") or None, robots.load(model) if model else None)
         robot = f"the {'simulated' if simulated else 'real'} {policy.robot.name.upper()}"
         self._view = view = WatchingLaunch(
             policy.robot, f"{policy.path.name} on {robot}; this page only watches"
