@@ -52,7 +52,7 @@ run: workspace $(DDS_IF_ASKED)
 test:
 	@scripts/need test
 	$(MAKE) --no-print-directory --jobs 3 --output-sync BEFORE_STOCK=test-ros BEFORE_DDS=test-stock \
-		test-ros test-stock test-dds test-core test-training test-oldest lint
+		test-ros test-stock test-dds test-training test-core test-oldest lint
 
 lint: dev
 	$(BIN)/ruff check .
@@ -77,7 +77,7 @@ else
 endif
 
 test-dds: dev .venv/.made-dds $(BEFORE_DDS)
-	scripts/isolated $(BIN)/pytest tests/dds
+	scripts/isolated $(BIN)/pytest tests/dds tests/core/safety/test_processes.py -k "dds or go2"
 
 test-ros: workspace $(ROS_FOLDER)/.made-dds
 	$(ISOLATED) python -m pytest tests/ros

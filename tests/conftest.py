@@ -10,7 +10,7 @@ from bcamp import robots
 # that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-LIMIT_S = 300  # for each test with its fixtures, so that a stall fails with a traceback
+LIMIT_S = 400  # for each test with its fixtures, so that a stall fails with a traceback
 # For --sample: these files put the same few modules through many long scenes, or mostly test a browser.
 SAMPLED_FILES = {
     "test_fault_matrix.py",

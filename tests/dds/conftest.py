@@ -17,8 +17,7 @@ def isolated():
 
 @pytest.fixture(scope="session")
 def policy():
-    """BCAMP_TEST_GO2_POLICY puts another policy file through the same tests."""
-    return Policy(os.environ.get("BCAMP_TEST_GO2_POLICY"), robots.load("go2"))
+    return Policy(robot=robots.load("go2"))
 
 
 @pytest.fixture

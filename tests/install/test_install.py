@@ -45,7 +45,10 @@ def bcamp(request, home):
     if request.param == "wheel":
         run(python, *PIP, "wheel", "--no-deps", "./source", cwd=home)
         (source,) = home.glob("bcamp-*.whl")
-    run(python, *PIP, "install", "--no-compile", "-c", ROOT / "requirements/lock.txt", source, cwd=home)
+    # The wheel brings the dependencies, and for that uv is much the faster.
+    fast = request.param == "wheel" and (ROOT / ".venv-tools/.made").exists()
+    installer = (ROOT / "scripts/install", python) if fast else (python, *PIP, "install", "--no-compile")
+    run(*installer, "-c", ROOT / "requirements/lock.txt", source, cwd=home)
     yield lambda *words, check=True: run(home / "venv/bin/bcamp", *words, cwd=home, check=check)
     run(python, *PIP, "uninstall", "--yes", "bcamp", cwd=home)
 

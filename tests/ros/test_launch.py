@@ -9,6 +9,7 @@ import subprocess
 import sys
 import termios
 import time
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,7 +18,12 @@ import pytest
 from bcamp import robots
 from bcamp.errors import UserError
 from bcamp.ros import discovery
-from bcamp.wire.transport import bind
+from bcamp.safety.messages import Mode, Sample
+from bcamp.safety.state import ZEROS, RobotState
+from bcamp.wire.go2 import cyclone
+from bcamp.wire.transport import DdsLink, bind
+from bcamp_msgs import msg
+from bcamp_policy import convert
 from bcamp_policy.arguments import LaunchArguments, nest_namespace, read_arguments
 from bcamp_policy.processes import Launch
 from bcamp_policy.session import START_TIMEOUT_S
@@ -40,6 +46,45 @@ def test_by_default_only_a_simulated_robot_is_addressed():
 def test_a_real_robot_gets_no_simulator_and_none_of_its_allowances():
     started = commands(robot="real", address="127.0.0.1")
     assert "simulated:=false" in started["bridge"] and not {"sim", "ground_truth"} & set(started)
+
+
+def test_a_go1_is_addressed_from_its_own_port_and_through_its_own_library():
+    bridge = commands(model="go1", robot="real", address="127.0.0.1", transport="sdk")["bridge"]
+    assert {"local_port:=8090", "sdk:=true"} <= set(bridge)
+
+
+def test_a_simulated_go2_gets_a_domain_of_its_own_on_loopback():
+    started = commands(model="go2")
+    (domain,) = (word.partition("=")[2] for word in started["sim"] if word.startswith("--domain="))
+    assert {'interface:="lo"', f"dds_domain:={domain}"} <= set(started["bridge"]) and int(domain) > 200
+    with cyclone.claim(cyclone.SIMULATED_ROBOT, DdsLink("lo", 9)), pytest.raises(UserError, match="in use"):
+        commands(model="go2", dds_domain="9")
+
+
+@pytest.mark.parametrize("ros_domain", ["", "0", " 00"])
+def test_ros_stays_off_a_go2s_domain_and_interface(ros_domain, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", ros_domain)
+    real = {"model": "go2", "robot": "real", "interface": "lo", "dds_domain": "0"}
+    with pytest.raises(UserError, match=r"share DDS domain 0 .* ROS_DOMAIN_ID=7"):
+        commands(**real)
+    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
+    assert {"dds_domain:=0", "simulated:=false"} <= set(commands(**real)["bridge"])
+    with pytest.raises(UserError, match="discovery:=network would put ROS on cable"):
+        discovery.keep_off(DdsLink("cable"), "network")
+
+
+def test_unlock_reaches_the_bridge():
+    assert 'unlock:="jump, biped"' in commands(unlock="jump, biped")["bridge"]
+
+
+def test_a_samples_locks_survive_the_message():
+    state = RobotState([1.0, 0, 0, 0], [0.0] * 3, [0.0] * 3, ZEROS, ZEROS)
+    sample, message = (
+        Sample(7, Mode.POLICY, False, state, 20.0, 900.0, (8, 10), 2500.0, "hot"),
+        msg.RobotState(),
+    )
+    convert.write_sample(sample, message)
+    assert replace(convert.read_sample(message), state=state) == sample
 
 
 def test_without_lockstep_the_simulated_robot_is_treated_as_a_real_one():
@@ -87,6 +132,13 @@ def test_a_namespace_nests_below_a_parents(parent, own, nested):
         ({"model": "a2"}, "unknown model"),
         ({"address": "127.0.0.1"}, "robot:=real"),
         ({"transport": "sdk"}, "sdk_library"),
+        ({"model": "go1", "transport": "sdk", "sdk_library": "a.so"}, "leave sdk_library out"),
+        ({"interface": "lo"}, "robot:=real"),
+        ({"dds_domain": "1"}, "speaks UDP"),
+        ({"model": "go2", "robot": "real"}, "no interface is named"),
+        ({"model": "go2", "robot": "real", "interface": "nowhere"}, "no network interface 'nowhere'"),
+        ({"model": "go2", "robot": "real", "address": "127.0.0.1"}, "speaks DDS"),
+        ({"unlock": "jupm"}, "did you mean 'jump'"),
         ({"namespace": "my robot"}, "letters"),
         ({"gamepad_profile": "xbx"}, "did you mean 'xbox'"),
         ({"gamepad": "keyboard", "gamepad_profile": "xbox"}, "one layout"),

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
@@ -12,6 +13,7 @@ from bcamp.ros.node import NEWEST
 from bcamp_msgs import msg
 
 MAX_SPEED = 0.5
+RELEASED_POLICY = Path(__file__).parents[1] / "released/a1.onnx"  # a file of the first format still drives
 
 # The gamepad node, with a virtual pad whose B goes down at SIGUSR1.
 READER = """
@@ -28,7 +30,7 @@ main()
 
 @pytest.fixture(scope="module")
 def driven(new_session):
-    with new_session(max_speed=MAX_SPEED, record=False) as session:
+    with new_session(policy=RELEASED_POLICY, max_speed=MAX_SPEED, record=False) as session:
         session.answers = session.collect(msg.JointTargets, "joint_targets", NEWEST)
         session.start_policy()
         session.wait_until(lambda: session.answers, "the policy's answers")

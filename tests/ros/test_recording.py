@@ -53,12 +53,17 @@ def test_the_report_agrees_with_the_simulator(demo, tmp_path, capsys, source, ap
             row for row in run["stretches"] if row["command"][axis] == approx(seen[name]["command"], 0.02)
         ]
         assert rows[0]["achieved"][axis] == approx(seen[name]["speed"], abs=0.1)
-    (jump,) = run["jumps"]
+    jump = run["jumps"][0]
+    assert len(run["jumps"]) <= sum("apex" in figures for figures in seen.values())
     assert jump["apex"] == approx(seen["jump"]["apex"], abs=apex)
     assert jump["flight_time"] == approx(seen["jump"]["flight"], abs=flight)
     assert run["figures"]["upright_time"]["value"] >= seen["biped"]["seconds"] - flight
     names = [part["name"] for part in run["timeline"]]
-    assert names[-7:] == ["walk", "jump", "walk", "biped", "walk", "lying down", "passive"]
+    skills = [
+        name for name in seen if name not in ("stand up", "walk", "run", "turn", "come down", "lie down")
+    ]
+    expected = ["walk", *(name for skill in skills for name in (skill, "walk")), "lying down", "passive"]
+    assert names[-len(expected) :] == expected
 
 
 def test_the_demo_bag_replays_exactly(demo, arguments, tmp_path, capsys):

@@ -3,6 +3,7 @@
 `make test-stock` builds the stand-in for that ROS, and the workspace on it.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -15,8 +16,9 @@ import pytest
 if os.environ.get("ROS_DISTRO") is None or "bcamp_policy" not in os.environ.get("AMENT_PREFIX_PATH", ""):
     pytest.skip("these need the stand-in for a stock ROS; run: make test-stock", allow_module_level=True)
 
-from bcamp import metrics
+from bcamp import metrics, robots
 from bcamp_policy.ground_truth_log import GroundTruthLog
+from bcamp_policy.scenario import Scenario
 from bcamp_policy.session import SimSession
 
 ROOT = Path(__file__).parents[2]
@@ -26,8 +28,8 @@ OWNERS_SHELL = dict(os.environ)  # before a session adds its settings for discov
 NAV2 = {"use_namespace": "true", "use_sim_time": "false", "params_file": "nav2.yaml", "use_rviz": "true"}
 
 
-def launch(*arguments, **variables):
-    command = ["ros2", "launch", "bcamp_policy", "a1.launch.py", *arguments]
+def launch(*arguments, model="a1", **variables):
+    command = ["ros2", "launch", "bcamp_policy", f"{model}.launch.py", *arguments]
     return subprocess.run(command, env=OWNERS_SHELL | variables, capture_output=True, text=True, timeout=120)
 
 
@@ -39,11 +41,23 @@ def test_the_systems_python_has_ros_and_none_of_what_bcamp_needs():
     assert "VIRTUAL_ENV" not in OWNERS_SHELL
 
 
-def test_the_demo_runs_through_the_launch_file(tmp_path):
-    command = [sys.executable, "-m", "bcamp_policy.demo", "headless:=true", f"bags:={tmp_path}"]
+@pytest.mark.parametrize("model", robots.shipped_names())
+def test_each_robot_has_its_launch_file(model):
+    assert f"--default-model={model}" in json.loads(launch(model=model, DRY_RUN="1").stdout)["command"]
+
+
+def test_a_go1_stands_and_walks_through_its_launch_file():
+    with SimSession(model="go1", record=False) as session:
+        assert "go1.launch.py" in session.launch_command()
+        steps = list(itertools.islice(Scenario(session).steps([]), 2))
+    assert [(step.name, step.done) for step in steps] == [("stand up", True), ("walk", True)], steps
+
+
+def test_the_demo_runs_on_a_go2_through_its_launch_file(tmp_path):
+    command = [sys.executable, "-m", "bcamp_policy.demo", "model:=go2", f"bags:={tmp_path}", "--skills=jump"]
     result = subprocess.run(command, env=OWNERS_SHELL, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "ok     lie down" in result.stdout
+    assert "simulated go2" in result.stdout and "ok     lie down" in result.stdout
 
 
 def test_a_mistyped_argument_is_named():

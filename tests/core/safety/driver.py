@@ -1,6 +1,6 @@
-"""A bridge and a policy node in one process without ROS: driver.py PORT POLICY BEHAVIOR [SDK_LIBRARY].
+"""A bridge and a policy node in one process without ROS: driver.py LINK POLICY BEHAVIOR.
 
-It prints its processes and each status as JSON lines.
+LINK is the link's fields as JSON. It prints its processes and each status as JSON lines.
 """
 
 import json
@@ -14,11 +14,11 @@ from bcamp.policy import Policy
 from bcamp.runtime.pilot import Pilot
 from bcamp.safety.messages import Mode, PolicySummary, Request
 from bcamp.signals import StopSignals
-from bcamp.wire.transport import Link
+from bcamp.wire.protocols import protocol_of
 
-port, path, behavior, *library = sys.argv[1:]
+link_fields, path, behavior = sys.argv[1:]
 stop, pilot, samples = StopSignals(), Pilot(Policy(path)), queue.SimpleQueue()
-link = Link("127.0.0.1", int(port), 0, *library)
+link = protocol_of(pilot.policy.robot).link_type(**json.loads(link_fields))
 
 
 def tell(**fields):
@@ -42,3 +42,4 @@ with Motors(pilot.policy.robot, link, on_sample=samples.put, on_status=on_status
             pilot.select(behavior)
         elif motors.status.mode in (Mode.PASSIVE, Mode.STANDING) and not motors.status.not_ready:
             motors.request(Request.POLICY if motors.status.mode is Mode.STANDING else Request.STAND_UP)
+tell(farewell=motors.farewell)
