@@ -152,7 +152,7 @@ def test_a_bad_argument_is_named_before_anything_starts(given, message):
 
 def test_a_robot_of_ones_own_needs_a_policy_made_for_it(arguments, tmp_path):
     folder = shutil.copytree(Path(robots.__file__).with_name("a1"), tmp_path / "rex")
-    with pytest.raises(UserError, match="no policy ships for the robot rex"):
+    with pytest.raises(UserError, match="no policy ships for the robot 'rex'"):
         commands(model=str(folder))
     with pytest.raises(UserError, match="rex"):
         commands(model=str(folder), policy=str(arguments["policy"]))
