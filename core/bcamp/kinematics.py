@@ -50,6 +50,13 @@ def gravity(quat_wxyz: Array, xp: Any = np) -> Array:
     return 2 * xp.stack([w * y - x * z, -y * z - w * x, x * x + y * y - 0.5], -1)
 
 
+def turned(quat_wxyz: Array, yaw: Array, xp: Any = np) -> Array:
+    """An attitude, turned about the vertical."""
+    cos, sin = xp.cos(yaw / 2), xp.sin(yaw / 2)
+    w, x, y, z = (quat_wxyz[..., i] for i in range(4))
+    return xp.stack([cos * w - sin * z, cos * x - sin * y, cos * y + sin * x, cos * z + sin * w], -1)
+
+
 def to_heading(matrix: Array, vector_world: Array, xp: Any = np) -> Array:
     """A world vector as (forward, leftward, up).
 

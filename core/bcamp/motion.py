@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from pydantic import Field
 
 from bcamp import kinematics, robots
 from bcamp.behaviors import Command
+from bcamp.behaviors.path import OTHER_SIDE_ORDER
 from bcamp.errors import UserError
 from bcamp.files import write_atomically
 from bcamp.robots import JOINT_NAMES, LEGS, Robot, RobotFiles
@@ -20,6 +21,7 @@ from bcamp.schema import Record, validate
 
 FORMAT = 2
 SHIPPED_LIBRARY = Path(__file__).parent / "data" / "motions.npz"
+USUAL_KP, USUAL_KD = 40.0, 1.0  # the gains with which a policy plays its clips, N m/rad and N m s/rad
 MAX_BYTES = 512 * 2**20  # unpacked
 _WIDTHS = {
     "qpos": kinematics.QPOS_SIZE,
@@ -97,6 +99,68 @@ class Clip:
         speeds = np.pad(speeds, ((1, 1), (0, 0)), "wrap" if self.label.cyclic else "edge")
         return (np.abs(self.torque) * (speeds[:-1] + speeds[1:]) / 2).sum(1)
 
+    @property
+    def sole_heights(self) -> np.ndarray:
+        """Of each foot above the ground, m."""
+        feet, down = self.robot.legs.feet(self.joint_pos), kinematics.gravity(self.quat_wxyz)
+        return self.height[:, None] - (feet * down[:, None]).sum(2) - self.robot.foot_radius
+
+    @property
+    def turned(self) -> np.ndarray:
+        """The angle about the vertical since the first frame. Unlike yaw, it makes sense through a flip."""
+        rate = -(self.qvel[:, kinematics.ANGULAR_VEL] * kinematics.gravity(self.quat_wxyz)).sum(1)
+        return np.r_[0, np.cumsum(rate[:-1] + rate[1:]) * self.label.dt / 2]
+
+    @property
+    def stride_period(self) -> float:
+        if self.label.cyclic:
+            return self.duration / max(np.median([len(self.landings(leg)) for leg in LEGS]), 1)
+        periods = np.concatenate([np.diff(self.landings(leg)) for leg in LEGS])
+        return float(np.median(periods)) if len(periods) else self.duration
+
+    def mirrored(self) -> "Clip":
+        """With left and right swapped."""
+
+        def legs(values: np.ndarray) -> np.ndarray:
+            return (values.reshape(-1, 4, 3)[:, OTHER_SIDE_ORDER] * [-1, 1, 1]).reshape(-1, 12)
+
+        trunk_vel = self.qvel[:, : kinematics.JOINT_VEL.start] * [1, -1, 1, -1, 1, -1]
+        command = tuple((np.multiply(self.label.command, [1, -1, -1, 1]) + 0).tolist())
+        return Clip(
+            self.label.model_copy(update={"command": command}),
+            qpos=np.hstack(
+                [self.position * [1, -1, 1], self.quat_wxyz * [1, -1, 1, -1], legs(self.joint_pos)]
+            ),
+            qvel=np.hstack([trunk_vel, legs(self.joint_vel)]),
+            torque=legs(self.torque),
+            contact=self.contact[:, OTHER_SIDE_ORDER],
+            robot=self.robot,
+        )
+
+    def backwards(self) -> "Clip":
+        """Played in reverse, which the laws of motion allow with the same torques."""
+        qpos, qvel, torque, contact = (
+            each[::-1] for each in (self.qpos, -self.qvel, self.torque, self.contact)
+        )
+        return Clip(self.label, qpos, qvel, torque, contact, self.robot)
+
+    def from_origin(self) -> "Clip":
+        """Moved and turned, so that it starts above the origin and faces along x."""
+        qpos, qvel = self.qpos.copy(), self.qvel.copy()
+        start = kinematics.rotation(self.quat_wxyz[0])
+        qpos[:, kinematics.POSITION] = kinematics.to_heading(
+            start, self.position - self.position[0] * [1, 1, 0]
+        )
+        qvel[:, kinematics.LINEAR_VEL] = kinematics.to_heading(start, self.qvel[:, kinematics.LINEAR_VEL])
+        qpos[:, kinematics.QUAT_WXYZ] = kinematics.turned(
+            self.quat_wxyz, np.arctan2(start[0, 1], start[1, 1])
+        )
+        return replace(self, qpos=qpos, qvel=qvel)
+
+    def frames(self, times: np.ndarray) -> np.ndarray:
+        """The index of the nearest frame."""
+        return np.round(self._within(times) / self.label.dt).astype(int)
+
     def sample(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Interpolated `qpos` and `qvel`. A cycle repeats; any other clip holds its ends."""
         frames = self._within(times) / self.label.dt
@@ -131,19 +195,27 @@ class Clip:
         if self.label.cyclic:
             before, after = landings[-1] - self.duration, landings[0] + self.duration
         else:  # the strides at the ends are incomplete, so they go at the clip's usual pace
-            period = self._stride_period()
+            period = self.stride_period
             offsets = period * np.arange(1, self.duration / period + 2)
             before, after = landings[0] - offsets[::-1], landings[-1] + offsets
         landings = np.hstack([before, landings, after])
         strides = np.interp(times, landings, np.arange(len(landings)))
         return (strides + _LANDING_PHASES[leg]) % 1
 
-    def _stride_period(self) -> float:
-        periods = np.concatenate([np.diff(self.landings(leg)) for leg in LEGS])
-        return float(np.median(periods)) if len(periods) else self.duration
-
     def _within(self, times: np.ndarray) -> np.ndarray:
         return times % self.duration if self.label.cyclic else np.clip(times, 0, self.duration)
+
+
+def shipped_library(robot: Robot) -> Path | None:
+    """The file of the shipped motions, if the robot is one that ships."""
+    if RobotFiles.of(robot):
+        return None
+    path = (
+        SHIPPED_LIBRARY
+        if robot.name == robots.DEFAULT
+        else SHIPPED_LIBRARY.with_stem(f"{robot.name}_motions")
+    )
+    return path if path.exists() else None
 
 
 def save_library(path: Path, clips: Sequence[Clip]) -> None:

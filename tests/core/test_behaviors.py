@@ -11,12 +11,19 @@ RELEASED = Path(__file__).parents[1] / "released"
 
 
 def test_the_shipped_behaviors_keep_their_ids():
-    shipped = [behaviors.read(name, A1).behavior() for name in behaviors.shipped_names()]
-    assert {each.name: (each.id, each.kind) for each in shipped} == {
+    shipped = [behaviors.read(name, A1) for name in behaviors.shipped_names()]
+    assert {each.name: (each.keys.id, each.keys.kind) for each in shipped} == {
         "walk": (0, "gait"),
         "jump": (1, "move"),
         "biped": (2, "hold"),
         "recover": (3, "recover"),
+        "pace": (4, "gait"),
+        "bound": (5, "gait"),
+        "handstand": (6, "hold"),
+        "shake": (7, "hold"),
+        "backflip": (8, "move"),
+        "jump_turn": (9, "move"),
+        "leap": (10, "move"),
     }
 
 

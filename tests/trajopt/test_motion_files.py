@@ -207,11 +207,9 @@ def test_only_a_file_that_names_its_robot_is_scaled(read, tall_folder):
     assert (scaled.time, scaled.x, scaled.height) == pytest.approx((0.3 * 1.15**0.5, 0.115, 0.23))
 
 
-def test_the_released_handstand_is_the_examples(a1):
-    root = Path(__file__).parents[2]
-    released = read_motions(root / "tests/released/handstand_motion.yaml", a1)
-    assert released == read_motions(root / "examples/handstand/motion.yaml", a1)
-    assert len(released) == 3
+def test_a_released_motion_file_is_read_whole(a1):
+    released = read_motions(Path(__file__).parents[1] / "released/handstand_motion.yaml", a1)
+    assert [motion.name for motion in released] == ["handstand_up", "handstand_hold", "handstand_down"]
 
 
 _FILES = {name: behaviors.read(name, robots.load()) for name in ("walk", "jump", "biped")}

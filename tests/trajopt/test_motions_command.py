@@ -7,11 +7,12 @@ import pytest
 from matplotlib.image import imread
 
 from bcamp import kinematics
+from bcamp.behaviors.files import SHIPPED
 from bcamp.cli import main
 from bcamp.motion import SHIPPED_LIBRARY, load_library
 from bcamp_trajopt import preview
 
-HANDSTAND = str(Path(__file__).parents[2] / "examples/handstand/motion.yaml")
+HANDSTAND = str(Path(__file__).parents[1] / "released/handstand_motion.yaml")
 
 
 @pytest.fixture(autouse=True)
@@ -19,10 +20,12 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_handstand_is_added_to_the_shipped_library(capsys):
+def test_a_users_handstand_takes_the_place_of_the_shipped_one(capsys):
     assert main(["motions", "shipped", HANDSTAND, "--out", "mine.npz", "--json"]) == 0
     *shipped, up, hold, down = load_library(Path("mine.npz"))
-    assert [clip.label for clip in shipped] == [clip.label for clip in load_library()]
+    assert [clip.label for clip in shipped] == [
+        clip.label for clip in load_library() if clip.label.behavior != "handstand"
+    ]
     assert len(json.loads(capsys.readouterr().out)["clips"]) == len(shipped) + 3
     assert (hold.label.behavior, hold.label.cyclic) == ("handstand", True)
     assert (hold.contact == [1, 1, 0, 0]).all()
@@ -60,14 +63,14 @@ def test_export_and_import_with_a_report(capsys):
 
 
 def test_a_library_is_replaced_only_if_nothing_is_lost(capsys):
-    jumps, everything = ["motions", "shipped", "--only", "jump*"], ["motions", "shipped"]
+    jumps, everything = ["motions", "shipped", "--only", "jump"], ["motions", "shipped"]
     assert main([*jumps, "--out", "mine.npz"]) == 0
-    assert "--only left out 51 other clips" in capsys.readouterr().err
+    assert "--only left out 71 other clips" in capsys.readouterr().err
     assert main([*everything, "--out", "mine.npz"]) == 0
     assert main([*jumps, "--out", "mine.npz"]) == 2
     assert "--force" in capsys.readouterr().err
     assert main(["motions", "mine.npz", "--only", "jump*", "--out", "mine.npz", "--force"]) == 2
-    assert len(load_library(Path("mine.npz"))) == 67
+    assert len(load_library(Path("mine.npz"))) == 87
     assert main([*jumps, "--out", "mine.npz", "--force"]) == 0
     assert len(load_library(Path("mine.npz"))) == 16
 
@@ -89,7 +92,10 @@ def test_an_export_replaces_only_its_own_text():
 def test_another_robot_gets_its_own_shipped_clips_and_its_library_implies_it(tall_folder, capsys):
     model = ["--model", str(tall_folder)]
     assert main(["motions", "shipped", *model, "--only", "stand_h0.3", "--out", "tall.npz"]) == 0
-    assert main(["motions", "tall.npz", HANDSTAND, "--only", "*hold", "--out", "more.npz"]) == 0
+    assert (
+        main(["motions", "tall.npz", str(SHIPPED / "handstand.yaml"), "--only", "*hold", "--out", "more.npz"])
+        == 0
+    )
     (hold,) = load_library(Path("more.npz"))
     assert load_library(Path("tall.npz"))[0].height.mean() == pytest.approx(0.345, abs=0.005)
     assert (hold.robot.name, hold.height.mean()) == ("tall", pytest.approx(0.49 * 1.15, abs=0.01))

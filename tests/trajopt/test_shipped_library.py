@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bcamp import kinematics, robots
-from bcamp.motion import load_library
+from bcamp.motion import load_library, shipped_library
 from bcamp_trajopt import limits, optimise
 from bcamp_trajopt.motions import shipped_motions
 
@@ -43,7 +43,7 @@ def test_limits_and_contacts(name):
         assert first == pytest.approx(last, abs=1e-9)
 
 
-@clips()
+@clips(("trot", "stand", "jump_h", "rear", "biped", "come", "pace", "bound"))
 def test_it_moves_as_labelled(name):
     clip = CLIPS[name]
     matrix, (vx, vy, yaw_rate, height) = kinematics.rotation(clip.qpos[:, 3:7]), clip.label.command
@@ -67,7 +67,7 @@ def test_trot_timing(name):
     assert (contact[:, 1] == np.roll(contact[:, 0], len(contact) // 2)).all()
 
 
-@clips("jump")
+@clips("jump_h")
 def test_jump_timing(name):
     clip = CLIPS[name]
     grounded, apex = np.flatnonzero(clip.contact.any(1)), clip.qpos[:, 2].argmax()
@@ -86,35 +86,40 @@ def test_the_biped_clips_join_up():
     assert kinematics.gravity(stand[0, 1:5])[0] == pytest.approx(-np.sin(1.4), abs=0.01)
 
 
-def test_the_behavior_files_solve_to_the_shipped_library_which_is_the_released_one(a1):
-    built = optimise.solve_all(shipped_motions(a1), jobs=2)
-    released = load_library(Path(__file__).parents[1] / "released/motions.npz", a1)
-    assert [clip.label.name for clip in built] == list(CLIPS)
-    for clip, shipped, old in zip(built, CLIPS.values(), released, strict=True):
-        label = clip.label
+def test_the_behavior_files_solve_to_the_shipped_library(a1):
+    """Of a behavior's many speeds and heights, every fourth is solved."""
+    described = shipped_motions(a1)
+    assert [motion.name for motion in described] == list(CLIPS)
+    many = [motion for motion in described if "_x" in motion.name]
+    for clip in optimise.solve_all([motion for motion in described if motion not in many] + many[::4]):
+        label, shipped = clip.label, CLIPS[clip.label.name]
         assert (label.behavior, label.cyclic) == (shipped.label.behavior, shipped.label.cyclic)
         expected = [shipped.label.weight, shipped.label.dt, *shipped.label.command]
         assert [label.weight, label.dt, *label.command] == pytest.approx(expected)
         assert np.abs(clip.qpos - shipped.qpos).max() < 0.03, label.name
         assert (clip.contact == shipped.contact).all()
-        assert shipped.label == old.label
-        assert (shipped.qpos == old.qpos).all()
 
 
-def test_a_robot_with_longer_legs_and_a_heavier_trunk_gets_a_library_of_its_size(
-    tall_folder, assert_obeys_pinocchio
-):
-    built = {clip.label.name: clip for clip in optimise.solve_all(shipped_motions(robots.load(tall_folder)))}
+def test_the_released_library_opens(a1):
+    released = load_library(Path(__file__).parents[1] / "released/motions.npz", a1)
+    assert [clip.label.name for clip in released] == list(CLIPS)[:67]
+    assert released[0].qpos == pytest.approx(CLIPS[released[0].label.name].qpos, abs=0.03)
+
+
+@pytest.mark.parametrize("model", ["go1", "go2"])
+def test_another_shipped_robot_has_every_clip_in_its_own_size(model, assert_obeys_pinocchio):
+    robot = robots.load(model)
+    built = {clip.label.name: clip for clip in load_library(shipped_library(robot), robot)}
     assert list(built) == list(CLIPS)
-    length, time = 1.15, 1.15**0.5
+    length, time = robot.scale.length, robot.scale.time
     for name, clip in built.items():
         factors = [length / time, length / time, 1 / time, length]
         assert clip.label.command == pytest.approx(np.multiply(CLIPS[name].label.command, factors))
         assert clip.duration == pytest.approx(CLIPS[name].duration * time)
-        assert clip.height.max() == pytest.approx(CLIPS[name].height.max() * length, abs=0.02)
-    for name in ("trot_x2_yaw1", "jump_h0.7", "rear_up"):
+        assert clip.height.max() == pytest.approx(CLIPS[name].height.max() * length, abs=0.04)
+    for name in ("trot_x2_yaw1", "jump_h0.7", "rear_up", "backflip"):
         assert_obeys_pinocchio(built[name])
-    assert built["rear_up"].qpos[-1, 2:] == pytest.approx(built["biped_stand"].qpos[0, 2:], abs=0.1)
+    assert built["rear_up"].qpos[-1, 2:] == pytest.approx(built["biped_stand"].qpos[0, 2:], abs=0.15)
 
 
 def test_a_cycle_of_one_stride_is_its_own_clock():

@@ -5,8 +5,8 @@ A source is a behavior file (.yaml), a library (.npz), an Isaac Gym AMP clip (.j
 
   bcamp motions --out motions.npz
   bcamp motions --model my_robot --out my_robot.npz
-  bcamp motions shipped examples/handstand/motion.yaml --out handstand.npz --preview pictures
-  bcamp motions examples/motions/backflip.yaml --view
+  bcamp motions shipped examples/skills/side_hop.yaml --out mine.npz --preview pictures
+  bcamp motions examples/skills/side_flip.yaml --view
   bcamp motions trot0.txt pace0.txt --behavior walk --out imported.npz
   bcamp motions shipped --only 'jump*' --export-amp clips
 """

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import casadi as ca
 import numpy as np
 
+from bcamp.motion import USUAL_KD, USUAL_KP
 from bcamp.robots import JOINT_NAMES, LEGS, Robot
 from bcamp_trajopt.dynamics import (
     HEIGHT,
@@ -77,8 +78,9 @@ class Knot:
     method stalls. Bounding each joint by its budget, and the budgets by their sum, is the same but smooth.
     """
 
-    def __init__(self, robot: Robot, angle_order: AngleOrder, limits_power: bool) -> None:
+    def __init__(self, robot: Robot, angle_order: AngleOrder, limits_power: bool, limits_drive: bool) -> None:
         self._robot, self._dynamics = robot, Dynamics(robot, angle_order)
+        self._limits_drive = limits_drive
         window = [ca.SX.sym(f"q{place}", SIZE) for place in range(WINDOW)]
         forces = ca.SX.sym("force", 3, len(LEGS))
         budgets = ca.SX.sym("power_budget", len(JOINT_NAMES) if limits_power else 0)
@@ -131,6 +133,10 @@ class Knot:
             "clearance": _Quantity(self._clearances(q, points), 0.1),
             "leg_gap": _Quantity(self._leg_gaps(points), 0.1),
         }
+        if self._limits_drive:
+            joint_vel = v[JOINTS]
+            quantities["drive"] = _Quantity(torques + self._robot.back_emf * joint_vel, 20)
+            quantities["target"] = _Quantity(q[JOINTS] + (torques + USUAL_KD * joint_vel) / USUAL_KP, 0.5)
         if budgets.numel():
             # As `Clip.power` has it. The mean of two magnitudes is the greatest of these four.
             speed_in, speed_out = (q - before)[JOINTS] / dt, (after - q)[JOINTS] / dt
@@ -165,9 +171,9 @@ class Knot:
 
 
 @lru_cache(8)
-def knot_for(robot: Robot, angle_order: AngleOrder, limits_power: bool) -> Knot:
+def knot_for(robot: Robot, angle_order: AngleOrder, limits_power: bool, limits_drive: bool) -> Knot:
     """Building one takes longer than solving most motions."""
-    return Knot(robot, angle_order, limits_power)
+    return Knot(robot, angle_order, limits_power, limits_drive)
 
 
 def _in_frame(q: ca.SX, frame: ca.SX) -> ca.SX:

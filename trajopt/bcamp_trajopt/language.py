@@ -126,6 +126,9 @@ class MotionKeys(Record):
     lift: float | None = Field(default=None, ge=0, le=0.3)  # of a foot in mid-step; 0 leaves it to the poses
     friction: float = Field(default=0.6, ge=0.05, le=2)
     power: float | None = Field(default=None, ge=1, le=1e6)  # W, on the sum of |torque x joint speed|
+    # The share of each motor's torque-speed line that it may use. It then also keeps to what a policy can
+    # ask.
+    strength: float | None = Field(default=None, gt=0, le=1)
     dt: float | None = Field(default=None, ge=0.005, le=0.05)
 
     @model_validator(mode="after")

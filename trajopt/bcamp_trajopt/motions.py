@@ -46,6 +46,7 @@ class Motion:
     lift: float
     friction: float
     power: float | None
+    strength: float | None
     dt: float
     resized: bool  # it was written for a robot with other legs
 
@@ -131,6 +132,7 @@ def _complete(keys: MotionKeys, file: BehaviorFile, robot: Robot) -> Motion:
         lift=lift if keys.lift is None else keys.lift,
         friction=keys.friction,
         power=keys.power,
+        strength=keys.strength,
         dt=keys.dt or dt,
         resized=file.scale.length != 1,
     )

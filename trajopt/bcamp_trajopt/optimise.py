@@ -26,6 +26,8 @@ _OBSTACLES = {
     "velocity": "the flight time that the apex needs",
     "joint_speed": "the speed limit of a joint",
     "torque": "the torque limit of a joint",
+    "drive": "the torque that a motor has left at speed",
+    "target": "the torque that a joint target inside its range can ask for",
     "spare_budget": "the power limit",
     "friction": "balance and grip (a foot would have to pull or slide)",
     "foot_height": "the ground under a lifted foot",

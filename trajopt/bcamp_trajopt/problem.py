@@ -14,7 +14,7 @@ from bcamp_trajopt.solver import Problem
 from bcamp_trajopt.timeline import Timeline
 
 HEADROOM = 0.97  # the share of the torque, speed and power limits that a motion may use
-JOINT_MARGIN = 0.03  # rad, from each stop
+JOINT_MARGIN, WIDE_JOINT_MARGIN = 0.03, 0.1  # rad from each stop; the second with a `strength`
 CLEARANCE = 0.05  # leg lengths, under knees, shoulders and trunk
 LEG_GAP = 2.5  # foot radii, from the centre of a foot to the axis of another leg's calf
 MIN_SWING_HEIGHT = 0.001  # m
@@ -66,7 +66,7 @@ def build(motion: Motion, timeline: Timeline) -> Problem:
         own_unknowns = np.hstack([own_unknowns, budgets])
 
     problem = Problem(
-        knot.knot_for(robot, timeline.angle_order, motion.power is not None),
+        knot.knot_for(robot, timeline.angle_order, motion.power is not None, motion.strength is not None),
         window,
         knot.parameters(timeline.dt, motion.friction, motion.velocity, contact),
         configurations,
@@ -105,11 +105,17 @@ def _constrain(problem: Problem, motion: Motion, timeline: Timeline) -> None:
         bound(quantity, low, high, where)
 
     robot, free_trunk = motion.robot, np.full(JOINTS.start, np.inf)
-    lowest, highest = robot.joint_lower + JOINT_MARGIN, robot.joint_upper - JOINT_MARGIN
+    margin = WIDE_JOINT_MARGIN if motion.strength else JOINT_MARGIN
+    lowest, highest = robot.joint_lower + margin, robot.joint_upper - margin
     bound("pose", np.r_[-free_trunk, lowest], np.r_[free_trunk, highest])
     bound_one("pose", 0, HORIZONTAL, 0, 0)  # it starts above the origin
     bound("joint_speed", -HEADROOM * robot.speed_limit, HEADROOM * robot.speed_limit)
-    bound("torque", -HEADROOM * robot.torque_limit, HEADROOM * robot.torque_limit)
+    torque = HEADROOM * (motion.strength or 1) * robot.torque_limit
+    bound("torque", -torque, torque)
+    if motion.strength:
+        stall_torque = motion.strength * robot.back_emf * robot.speed_limit
+        bound("drive", -stall_torque, stall_torque)
+        bound("target", robot.joint_lower, robot.joint_upper)
     if motion.power:
         bound("spare_budget", low=0)
         bound("power", high=HEADROOM * motion.power)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bcamp import behaviors, robots
 from bcamp.errors import UserError
-from bcamp.motion import SHIPPED_LIBRARY, Clip, load_library
-from bcamp.robots import Robot, RobotFiles
+from bcamp.motion import SHIPPED_LIBRARY, Clip, load_library, shipped_library
+from bcamp.robots import Robot
 from bcamp_trajopt import amp
 from bcamp_trajopt.motions import Motion, motions_of, shipped_motions
 
@@ -57,11 +57,8 @@ def read(
         contents.to_solve += shipped_motions(robot)
 
     files = {path: behaviors.read(path, robot) for path in paths if path.suffix.lower() in BEHAVIOR_FILE}
-    for source in sources:
-        path = path_of(source)
-        if source == SHIPPED and (robot.name != robots.DEFAULT or RobotFiles.of(robot)):
-            contents.to_solve += shipped_motions(robot)  # the finished library is the default robot's
-        elif path.suffix.lower() in LIBRARY:
+    for path in paths:
+        if path.suffix.lower() in LIBRARY:
             contents.stored += load_library(path, robot)
         elif path.suffix.lower() in AMP_CLIP:
             is_move = _is_move(amp_behavior, list(files.values()), robot)
@@ -70,7 +67,20 @@ def read(
             contents.to_solve += motions_of(files[path], robot)
         else:
             raise UserError(f"{path}: has no `motions` to solve")
-    return contents
+    return _after_shipped(contents) if SHIPPED in sources else contents
+
+
+def _after_shipped(own: Contents) -> Contents:
+    """The shipped clips and then `own`. A shipped clip gives way to one of the same name and behavior."""
+    robot, labels = own.robot, set(own.labels)
+    library = shipped_library(robot)
+    everything = (
+        Contents(robot, stored=load_library(library, robot))
+        if library
+        else Contents(robot, to_solve=shipped_motions(robot))
+    )
+    shipped = everything.only(lambda *label: label not in labels)
+    return Contents(robot, shipped.stored + own.stored, own.imported, shipped.to_solve + own.to_solve)
 
 
 def _robot_of_libraries(paths: list[Path]) -> Robot:

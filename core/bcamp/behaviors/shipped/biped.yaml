@@ -18,6 +18,7 @@ needs:
   power: 250
 
 hold: {pitch: -1.38, feet: [RR, RL], way_in_s: 0.9, way_out_s: 0.9, march: true}
+tracked: false  # it follows its command, and takes only its style from the clips
 
 stride:
   touchdown: {RL: 0, RR: 0.5}

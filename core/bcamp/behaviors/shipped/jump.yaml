@@ -22,5 +22,6 @@ move: {duration_s: 0.99, take_off_s: 0.39}
 # docs/motions.md explains these.
 motions:
   - name: jump
+    power: 1000  # W, where the maker's guard trips
     lift: 0.03  # in the steps before and after a moving jump
     each: {apex: [0.45, 0.5, 0.6, 0.7], forward: [0, 0.75, 1.5, -0.5]}

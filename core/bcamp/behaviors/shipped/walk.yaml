@@ -9,7 +9,7 @@ written_for: a1
 command_min: [-1.5, -0.8, -2.0, 0.20]
 command_max: [4.3, 0.8, 2.0, 0.33]
 command_default: [0, 0, 0, 0.30]
-tilt_limit: 1.1
+tilt_limit: 1.25  # a high kerb or ledge pitches it by up to 1.15 rad
 
 needs: # as `bcamp bench needs` measures them
   power_by_speed: [[0, 20], [0.86, 160], [1.72, 280], [2.58, 490], [3.44, 740], [4.3, 1170]]
@@ -21,7 +21,7 @@ stride:
   duty: 0.6
   duty_per_speed: -0.07
   least_duty: 0.32
-  lift: 0.07
+  lift: 0.06
 
 # docs/motions.md explains these. Sidesteps and turns go one way only, because training mirrors every clip.
 motions:

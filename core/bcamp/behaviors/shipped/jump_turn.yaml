@@ -1,10 +1,16 @@
-# A jump on the spot with half a turn to the left.
-#   bcamp motions examples/motions/jump_turn.yaml --preview pictures
+# A jump on the spot with half a turn to the left. docs/behaviors.md explains each key.
+format: 2
 behavior: jump_turn
+id: 9
+kind: move
+mirror: {name: jump_turn_right, id: 12}
 written_for: a1
+
 motions:
   - name: jump_turn
-    power: 1000  # W, where the maker's guard trips
+    strength: 0.8
+    friction: 0.4
+    power: 700  # W; the maker's guard trips at 1,000
     phases:
       - {duration: 0.45, contact: all}
       - {duration: 0.45, contact: none, apex: 0.58}

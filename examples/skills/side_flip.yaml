@@ -1,5 +1,5 @@
 # A full roll to the right, in the air. The right legs give the last push.
-#   bcamp motions examples/motions/side_flip.yaml --preview pictures
+#   bcamp learn examples/skills/side_flip.yaml
 behavior: side_flip
 written_for: a1
 motions:

@@ -1,7 +1,11 @@
-# Shaking hands with the right paw: lift it, wave it, put it down. Legs are [hip, thigh, calf].
-#   bcamp motions examples/motions/shake.yaml --preview pictures
+# Shaking hands with the right paw. docs/behaviors.md explains each key. Legs are [hip, thigh, calf].
+format: 2
 behavior: shake
+id: 7
+kind: hold
+mirror: {name: shake_left, id: 11}
 written_for: a1
+
 motions:
   - name: shake_up
     weight: 0.3

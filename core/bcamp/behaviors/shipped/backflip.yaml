@@ -1,10 +1,14 @@
-# A backflip from a stand. The front feet leave first, and the rear legs give the last push.
-#   bcamp motions examples/motions/backflip.yaml --preview pictures
+# A backflip from a stand, which leaves from the rear feet. docs/behaviors.md explains each key.
+format: 2
 behavior: backflip
+id: 8
+kind: move
 written_for: a1
+
 motions:
   - name: backflip
-    power: 1000  # W, where the maker's guard trips
+    strength: 0.8
+    friction: 0.45
     phases:
       - {duration: 0.33, contact: all}
       - {duration: 0.15, contact: rear}
