@@ -29,6 +29,7 @@ COMMANDS = {
     "experiment energy": ("bcamp_experiments.papers.energy", "power: a gait equation against the policy"),
     "experiment snake": ("bcamp_experiments.papers.snake", "the same on an 8-joint snake"),
     "train": ("bcamp_training.commands.train", "train a policy"),
+    "learn": ("bcamp_training.commands.learn", "teach a policy the behavior in a file"),
     "export": ("bcamp_training.commands.export", "turn a checkpoint into a policy file"),
     "bench train": ("bcamp_experiments.benchmarks.training", "time training beside bare physics and rsl_rl"),
     "bench peer": ("bcamp_experiments.benchmarks.peer", "train rsl_rl's PPO on our task for a given time"),
@@ -70,7 +71,7 @@ EXTRAS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        return dispatch(list(sys.argv[1:] if argv is None else argv))
     except UserError as error:
         message = str(error)
     except OSError as error:
@@ -114,7 +115,7 @@ def _option_type(read: Callable[[str], float]) -> Callable[[str], float]:
     return convert
 
 
-def _dispatch(words: list[str]) -> int:
+def dispatch(words: list[str]) -> int:
     for name, (module_name, _) in COMMANDS.items():
         length = len(name.split())
         if words[:length] == name.split():

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -9,12 +10,14 @@ from bcamp import robots
 from bcamp.cli import main
 from bcamp.policy import Policy
 
+RELEASED = Path(__file__).parents[1] / "released"
+
 
 def test_a_taller_robot_is_trained_and_scored(tall_robot, tmp_path, tiny, capsys):
     folder, policy = shutil.copytree(tall_robot, tmp_path / "tall"), tmp_path / "run/policy.onnx"
-    training = ["--start-from", "shipped", "--steps", "64", "--out", str(policy.parent)]
+    training = ["--start-from", str(RELEASED / "a1.pt"), "--steps", "64", "--out", str(policy.parent)]
     assert main(["train", "--model", str(folder), *training, *(f"--set={each}" for each in tiny)]) == 0
-    assert "Solving the shipped motions for tall" in capsys.readouterr().err
+    assert "Solving the shipped motions of walk for tall" in capsys.readouterr().err
 
     shutil.rmtree(folder)  # the policy file has the robot in it
     assert Policy(policy).robot == robots.load(tall_robot)

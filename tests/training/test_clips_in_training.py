@@ -64,7 +64,7 @@ def test_a_gait_clip_of_three_strides_goes_through_the_phase_three_times(clips):
     frames = [*range(len(stride.qpos) - 1)] * 3 + [0]
     arrays = {name: getattr(stride, name)[frames] for name in ("qpos", "qvel", "torque", "contact")}
     times = stride.duration * torch.tensor([0.25, 1.5, 2.75]).numpy()
-    state = playback.sequencer_state(replace(stride, **arrays), times, 0, Timeline(TASK.by_slot))
+    state = playback.sequencer_state(replace(stride, **arrays), times, 0, Timeline(TASK.by_slot, {}))
     assert State(*torch.tensor(state).split(STATE_WIDTHS, 1)).phase[:, 0].tolist() == pytest.approx(
         [0.25, 0.5, 0.75], abs=1e-3
     )

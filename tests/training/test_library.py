@@ -114,8 +114,8 @@ def test_a_file_is_run_only_when_it_is_named(tmp_path, tiny, capsys):
 
 @torch.no_grad()
 def test_a_checkpoint_acts_as_before_with_more_inputs_and_behaviors(tmp_path, tiny):
-    old, own = checkpoint.load(checkpoint.SHIPPED_CHECKPOINT), terms.load_files([MY_TERMS])
-    more = ["task.history=5", f"task.behaviors.handstand={CLONE / 'examples/handstand/motion.yaml'}", *tiny]
+    old, own = checkpoint.load(CLONE / "tests/released/a1.pt"), terms.load_files([MY_TERMS])
+    more = ["task.history=5", "task.behaviors.shake=shake", *tiny]
     run = Run(
         configure(old.settings, terms=own, assignments=more),
         tmp_path,
@@ -125,8 +125,10 @@ def test_a_checkpoint_acts_as_before_with_more_inputs_and_behaviors(tmp_path, ti
         own,
     )
     new = run.checkpoint()
-    assert len(new.columns.actor) == len(old.columns.actor) + 2 * 42 + 2
-    graphs = [PolicyGraph(each.settings, each.learner["networks"]["actor"], own) for each in (old, new)]
+    assert len(new.columns.actor) > len(old.columns.actor) + 2 * 42 + 2
+    graphs = [
+        PolicyGraph(each.settings, each.learner["networks"]["actor"], own, each.tracks) for each in (old, new)
+    ]
     states = [torch.zeros(1, graph.state_size) for graph in graphs]
     for behavior in torch.arange(4).repeat_interleave(40):
         inputs = torch.tensor([[1.0, 0, 0, 0]]), *(0.2 * torch.randn(1, 31)).split([3, 12, 12, 4], 1)

@@ -9,11 +9,13 @@ import torch
 from bcamp import robots
 from bcamp.kinematics import FEATURES
 from bcamp.robots import Scale
+from bcamp_training.policy.guides import Aim
 from bcamp_training.task.body import Body
 from bcamp_training.task.flights import Flight
 from bcamp_training.task.goal import Goal
 from bcamp_training.task.obstacles import Surroundings
 from bcamp_training.task.selection import BUILT_IN
+from bcamp_training.task.tracking import MoveError
 from bcamp_training.task.transition import Motors, Transition
 
 A1 = robots.load()
@@ -29,6 +31,7 @@ HOLD = {
     "supports": [False, False, True, True],
 }
 RECOVER = {"in_gait": False, "recovering": True}
+SCRIPTED = MOVE | {"guided": True, "scripted": True, "height": 0.3}
 NO_FOOT = [False] * 4
 
 
@@ -63,15 +66,37 @@ def body(joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders
     return filled(Body, values | changes)._replace(surroundings=Surroundings.bare(1, torch.device("cpu")))
 
 
-def transition(goal=(), now=(), before=(), motors=(), flight=(), mean_error=(0, 0, 0), air_time=0, told=True):
+def transition(
+    goal=(),
+    now=(),
+    before=(),
+    motors=(),
+    flight=(),
+    aim=(),
+    move_error=(),
+    mean_error=(0, 0, 0),
+    air_time=0,
+    told=True,
+):
     """A robot that stands still in `walk`, but for what is given."""
-    flags = ("in_move", "in_hold", "recovering", "rising", "holding", "lowering", "stepping")
+    flags = (
+        "in_move",
+        "in_hold",
+        "recovering",
+        "rising",
+        "holding",
+        "lowering",
+        "stepping",
+        "guided",
+        "scripted",
+    )
     standing = dict.fromkeys(flags, False) | {"in_gait": True, "supports": [True] * 4, "foot_lift": [0] * 4}
     standing |= {
         "velocity": [0, 0, 0],
         "speed": 0,
         "height": 0.3,
-        "pitch": 0,
+        "slot": 0,
+        "down": [0, 0, -1],
         "risen": 0,
         "since_take_off": -1e6,
     }
@@ -80,7 +105,10 @@ def transition(goal=(), now=(), before=(), motors=(), flight=(), mean_error=(0, 
     grounded = {"apex": 0.3, "is_high": False, "on_ledge": False, "leeway": [0, 0]}
     return Transition(
         robot=A1,
-        goal=filled(Goal, standing | dict(goal)),
+        goal=filled(Goal, standing | dict(goal))._replace(
+            aim=filled(Aim, Aim.blank(A1)._asdict() | dict(aim))
+        ),
+        move_error=filled(MoveError, {"place": [0, 0], "attitude": 0} | dict(move_error)),
         body=body(**dict(now)),
         before=body(**dict(before)),
         motors=filled(Motors, idle | dict(motors)),
@@ -142,6 +170,38 @@ CASES = [
     ("swing", {}, 0),
     ("march", {"goal": HOLD | LIFTED, "now": {"foot_height": [0.4, 0.4, 0.02, 0]}}, 0.5),
     ("march", {"goal": LIFTED}, 0),
+    (
+        "footfalls",
+        {
+            "goal": LIFTED | {"slot": 4},
+            "now": {"contact": [True, False, True, True], "foot_height": [0, 0.03, 0, 0]},
+        },
+        0.75**2,
+    ),
+    ("footfalls", {"goal": LIFTED}, 0),
+    ("velocity", {"goal": SCRIPTED}, 0),
+    ("clip_joints", {"goal": SCRIPTED, "now": {"joints": STAND + 0.2}}, 0.5),
+    ("clip_joints", {"goal": HOLD | {"guided": True}, "now": {"joints": STAND + one_joint(9, index=11)}}, 1),
+    ("clip_attitude", {"goal": SCRIPTED, "move_error": {"attitude": 0.15}}, (0.5 + 0.9) / 2),
+    ("clip_attitude", {}, 0),
+    ("clip_height", {"goal": SCRIPTED, "now": {"height": 0.4}}, 1 / 5),
+    (
+        "clip_velocity",
+        {"goal": SCRIPTED, "aim": {"end_velocity": [0, 0, 0.4], "end_gyro": [0, 3, 0]}},
+        (0.5 + 0.2) / 2,
+    ),
+    ("clip_place", {"goal": SCRIPTED, "move_error": {"place": [0.144, 0.192]}}, (0.1 + 0.6) / 2),
+    (
+        "clip_feet",
+        {"goal": SCRIPTED, "aim": {"must_touch": [1, 1, 0, 0], "must_lift": [0, 0, 1, 0]}},
+        0.75**2,
+    ),
+    ("wobble", {"goal": SCRIPTED, "aim": {"end_gyro": [0, -10, 0]}, "now": {"spin": (0, -12, 0)}}, 4),
+    ("off_clip", {"goal": SCRIPTED | {"height": 0.56}}, True),
+    ("off_clip", {"goal": SCRIPTED | {"height": 0.54}}, False),
+    ("off_clip", {"goal": SCRIPTED, "move_error": {"attitude": 1.2}}, True),
+    ("past_tilt_limit", {"now": {"gravity": (0.92, 0, -0.39)}}, True),
+    ("past_tilt_limit", {"goal": HOLD, "now": {"gravity": (1, 0, 0)}}, False),
     ("stance", {"now": feet_moved((0.09, 0, 0), STILL, STILL, STILL)}, 0.5),
     ("stance", {"goal": HOLD, "now": feet_moved((0.1, 0, 0), STILL, (0, 0, 0.02), STILL)}, 0.5),
     ("planted", {"goal": HOLD, "now": feet_moving(5, 5, 0.1, 0.3)}, 1 / 5),

@@ -26,7 +26,7 @@ def copy_of(name, **changes):
 
 def cues(*orders, task=None):
     """Each order is (steps, slot, forward speed, height)."""
-    module, state, result = Sequencer(task or task_with()), torch.zeros(1, sequencer.STATE_SIZE), []
+    module, state, result = Sequencer(task or task_with(), {}), torch.zeros(1, sequencer.STATE_SIZE), []
     for steps, slot, speed, height in orders:
         for _ in range(steps):
             cue, state = module(torch.tensor([[speed, 0.0, 0.0, height]]), torch.tensor([slot]), state)
@@ -111,7 +111,7 @@ def test_a_second_gait_steps_to_its_own_law():
 
 def test_the_feets_speed_is_that_of_the_solver():
     task = task_with()
-    speed = Sequencer(task).stepping_speed(torch.tensor([[0.3, -0.4, -2.0]]))
+    speed = Sequencer(task, {}).stepping_speed(torch.tensor([[0.3, -0.4, -2.0]]))
     assert (
         float(speed) == pytest.approx(stepping_speed(0.3, -0.4, -2.0, task.robot.scale)) == pytest.approx(1)
     )

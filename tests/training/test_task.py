@@ -11,7 +11,7 @@ from bcamp_training.task.robots import draw_robots
 from bcamp_training.task.terrain import Terrain
 
 
-@pytest.mark.parametrize("preset", ["default", "paper", "stairs"])
+@pytest.mark.parametrize("preset", ["default", "paper", "full"])
 def test_wild_actions_give_finite_observations_of_the_declared_sizes(make_env, preset):
     env, falls = make_env(preset=preset), 0
     for _ in range(60):
@@ -30,7 +30,7 @@ def test_wild_actions_give_finite_observations_of_the_declared_sizes(make_env, p
 @pytest.mark.parametrize("engine", ["fast", "mjbatch"])
 def test_a_diverged_simulation_is_counted_and_restarted(make_env, monkeypatch, tmp_path, engine):
     monkeypatch.chdir(tmp_path)  # MuJoCo leaves a log
-    env = make_env(preset="stairs", engine=engine)
+    env = make_env(engine=engine)
     (env.body.qvel if engine == "fast" else env.physics.batch.bind("qvel"))[20] = 1e12
     outcome = env.step(torch.zeros(32, 12))
     assert env.diverged == 1
@@ -41,7 +41,10 @@ def test_a_diverged_simulation_is_counted_and_restarted(make_env, monkeypatch, t
 
 
 def test_planes_are_tangent_to_the_terrain():
-    terrain, xy = Terrain(torch.ones(8, dtype=torch.bool), settings.Variation()), torch.rand(8, 4, 2)
+    terrain, xy = (
+        Terrain(torch.ones(8, dtype=torch.bool), settings.Variation(), torch.ones(8)),
+        torch.rand(8, 4, 2),
+    )
     terrain.restart(torch.ones(8, dtype=torch.bool), torch.tensor(1.0))
     (point, quat), (nearby, _) = terrain.planes(xy), terrain.planes(xy + 0.002)
     normal = kinematics.rotation(quat, torch)[..., 2]

@@ -18,7 +18,7 @@ FIRST_WEIGHT_MOMENT, LOG_STD_MOMENT = 2, -1  # their places in an optimiser's li
 class Columns(NamedTuple):
     actor: list[str]
     critic: list[str]
-    behaviors: list[str]
+    behaviors: list[str]  # as `TaskSettings.groups` has them
 
 
 class _FirstLayer(NamedTuple):
@@ -41,7 +41,7 @@ def _first_layers(columns: Columns) -> list[_FirstLayer]:
 
 
 def check_nothing_is_lost(old: Columns, new: Columns) -> None:
-    for had, has in zip(old, new, strict=True):
+    for had, has in ((old.actor, new.actor), (old.critic, new.critic)):
         if lost := [name for name in had if name not in has]:
             raise UserError(
                 f"the checkpoint's networks take {lost[0]}, which these settings leave out; "

@@ -24,6 +24,7 @@ from bcamp_training.policy.table import Table
 from bcamp_training.settings import CONTROL_DT
 from bcamp_training.shortcut import with_shortcut
 from bcamp_training.terms import Term
+from bcamp_training.tracks import with_paths
 
 TOLERANCE = 1e-3
 OPSET, IR_VERSION = 18, 8  # the second is what the first needs, and what older runtimes read
@@ -41,7 +42,9 @@ class Call(NamedTuple):
 def export(checkpoint: Checkpoint, path: Path, own_terms: Sequence[Term] = ()) -> float:
     """Writes the policy file. Returns the largest difference between its outputs and torch's."""
     task = checkpoint.settings.task
-    graph = PolicyGraph(checkpoint.settings, checkpoint.learner["networks"]["actor"], own_terms).eval()
+    graph = PolicyGraph(
+        checkpoint.settings, checkpoint.learner["networks"]["actor"], own_terms, checkpoint.tracks
+    ).eval()
     calls = _trial(graph, task.trained_behaviors())
     model = _to_onnx(graph, calls[SELF_CHECK_STEP])
     difference = _largest_difference(model, calls)
@@ -60,7 +63,7 @@ def export(checkpoint: Checkpoint, path: Path, own_terms: Sequence[Term] = ()) -
         kp=task.kp,
         kd=task.kd,
         control_dt=CONTROL_DT,
-        behaviors=task.trained_behaviors(),
+        behaviors=with_paths(task.trained_behaviors(), graph.observer.sequencer.timeline),
         training=checkpoint.provenance() | {"earlier": checkpoint.earlier},
         check=SelfCheck(inputs=inputs, outputs=outputs),
     )

@@ -32,6 +32,14 @@ _BEHAVIORS_IN_STATISTICS = 3  # walk, jump and biped
 
 
 def migrate(data: Data, version: int) -> None:
+    if version < 3:
+        _to_format_3(data, version)
+    if version < 4:
+        data |= {"tracks": {}, "obstacle_sizes": {}}
+        data["settings"]["task"] |= {"keeps_heading": False, "recovery_margin": 0}
+
+
+def _to_format_3(data: Data, version: int) -> None:
     settings = data["settings"] = _from_format_1(data["settings"]) if version == 1 else data["settings"]
     task = settings["task"]
     stand = released.pose(**task.pop("stand"), march=task.pop("march"))
@@ -39,13 +47,14 @@ def migrate(data: Data, version: int) -> None:
     behaviors = [released.WALK, released.JUMP, stand, released.RECOVER, *skills]
     task["behaviors"] = {behavior["name"]: behavior for behavior in behaviors}
     task["observations"] = {"frame": [*_FRAME], "actor": ["u_cmd", *_CUE], "critic": [*_CRITIC]}
-    task |= {"model": "a1", "terminations": _TERMINATIONS}
+    task |= {"model": "a1", "terminations": _TERMINATIONS, "obstacles": {"share": 0}}
 
     names = list(task["behaviors"])
     slots = names + [f"unused {slot}" for slot in range(len(names), _SLOTS)]
     cue = {name: width for name, width in _CUE.items() if (version, name) != (1, "ramping")}
-    stored, data["columns"] = _columns(task["history"], slots, cue), _columns(task["history"], names, _CUE)
-    data["learner"] = rearranged(data["learner"], stored, data["columns"], settings["learner"]["initial_std"])
+    stored, kept = _columns(task["history"], slots, cue), _columns(task["history"], names, _CUE)
+    data["learner"] = rearranged(data["learner"], stored, kept, settings["learner"]["initial_std"])
+    data["columns"] = kept._asdict()
     data["feature_statistics"] = None
 
 

@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from bcamp import behaviors, robots, schema
+from bcamp.behaviors import Behavior
 from bcamp.errors import UserError
 from bcamp.robots import Robot, RobotFiles
 from bcamp_training import released_settings
-from bcamp_training.settings import FORMAT, Settings, read_behavior
+from bcamp_training.clips import read_library
+from bcamp_training.describe import describe
+from bcamp_training.needed_terms import with_needed_terms
+from bcamp_training.settings import FORMAT, Settings
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -61,13 +65,27 @@ def apply(settings: Settings, changes: dict[str, Any], source: object, folder: P
     values = settings.model_dump()
     values["task"]["behaviors"] = released_settings.apply(values["task"]["behaviors"], task, source)
     if isinstance(task.get("behaviors"), dict):
-        task["behaviors"] = dict(task["behaviors"])
-        for name, file in list(task["behaviors"].items()):
-            if isinstance(file, str):
-                path = file if file in behaviors.shipped_names() else folder / Path(file).expanduser()
-                values["task"]["behaviors"][name] = read_behavior(path, settings.task.robot).model_dump()
-                del task["behaviors"][name]
-    return schema.validate(Settings, merge(values, changes | {"task": task}), source)
+        files = {name: file for name, file in task["behaviors"].items() if isinstance(file, str)}
+        task["behaviors"] = {name: keys for name, keys in task["behaviors"].items() if name not in files}
+        library = changes["library"] if isinstance(changes.get("library"), Path) else settings.library
+        for name, behavior in _described(files, folder, settings, library).items():
+            values["task"]["behaviors"][name] = behavior.model_dump()
+    changed = schema.validate(Settings, merge(values, changes | {"task": task}), source)
+    return changed.model_copy(update={"task": with_needed_terms(changed.task)})
+
+
+def _described(
+    files: dict[str, str], folder: Path, settings: Settings, library: Path | None
+) -> dict[str, Behavior]:
+    """Each of `files` is a behavior file, or the name of a shipped one."""
+    robot, known = settings.task.robot, settings.task.by_slot
+    described = {}
+    for name, file in files.items():
+        path = file if file in behaviors.shipped_names() else folder / Path(file).expanduser()
+        read = behaviors.read(path, robot)
+        behavior = described[name] = describe(read, read_library(library, robot, [read.name]), known)
+        known += [behavior, behavior.mirrored()] if behavior.mirror else [behavior]
+    return described
 
 
 def for_robot(settings: Settings, robot: Robot) -> Settings:

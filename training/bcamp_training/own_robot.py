@@ -18,6 +18,7 @@ USUAL_PEAK_KW = 0.5  # at which a battery's sag is reckoned
 def fit(base: Settings, path: Path) -> Settings:
     """Only what the file gives is changed."""
     own = schema.validate(Conditions, schema.read_yaml(path), path)
+    own.check_robot(base.task.robot)
     changes = _changes(own, base)
     variation = {key: value for name in own.model_fields_set for key, value in changes.get(name, {}).items()}
     return overrides.apply(base, {"task": {"variation": variation}}, path)

@@ -50,9 +50,12 @@ def apply(behaviors: dict[str, Keys], task_changes: Keys, source: object) -> dic
         behaviors = behaviors | {"biped": released.pose(**dict(stand))}
     if old.skills is not None:
         behaviors = {name: keys for name, keys in behaviors.items() if keys["id"] < FIRST_USER_ID}
+        # A skill takes the place of one of the same name that has been shipped since.
+        own_names = {name for name, keys in behaviors.items() if keys["id"] <= released.RECOVER_ID}
         for skill in old.skills:
-            if skill.name in behaviors:
+            if skill.name in own_names:
                 raise UserError(f"{source}: task.skills: there are two behaviors named {skill.name}")
+            own_names.add(skill.name)
             behaviors[skill.name] = released.pose(**dict(skill))
     return behaviors
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from bcamp import behaviors, robots, schema
 from bcamp.behaviors import Behavior
+from bcamp.motion import USUAL_KD, USUAL_KP
 from bcamp.robots import Robot, RobotFiles
 from bcamp.schema import Record
 from bcamp_training.learning.settings import LearnerSettings, Positive, Share, Weight
@@ -15,9 +16,10 @@ from bcamp_training.trainable import check_trainable
 
 FORMAT = 2
 CONTROL_DT = 0.03  # s from one step of the policy to the next
-MIX = {"walk": 0.47, "jump": 0.23, "biped": 0.3}  # how often the operator orders each behavior
+MIX = {"walk": 0.42, "jump": 0.23, "biped": 0.35}  # how often the operator orders each behavior
 NARROWEST_TREAD = 0.15  # m; with less, a leg is near more steps than the fast engine follows
 UNLISTED_SHARE = 0.5  # of a behavior that `task.mix` does not name
+FOCUS_SHARE = 0.7  # of the orders, for the behaviors of `task.focus` together
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
@@ -62,9 +64,9 @@ class Variation(Record):
     attitude_drift: Weight = 0.15  # rad/s while airborne, when the accelerometer cannot see gravity
     gyro_bias: Weight = 0.03  # rad/s
     sensor_noise: Weight = 1.0  # a factor on the noise in task/sensors.py
-    kick: Weight = 1.8  # m/s, in a gait
+    kick: Weight = 1.8  # m/s, in the first gait
     nudge: Weight = 0.25  # m/s, in every other behavior
-    rough_share: Share = 0.08  # of the robots; they only walk
+    rough_share: Share = 0.05  # of the robots; they only walk
     slope: Weight = 0.3  # rad
     bumps: Weight = 0.07  # m, from trough to crest
     ledge: Weight = 0.28  # m by which the ground may rise under a high jump
@@ -83,21 +85,21 @@ class ObstacleSizes(Record):
 
 OBSTACLE_KINDS = tuple(ObstacleSizes.model_fields)
 OBSTACLE_MIX = {
-    "kerb": 0.22, "ledge": 0.06, "stairs_up": 0.32, "stairs_down": 0.17, "blocks": 0.11, "wall": 0.12,
+    "kerb": 0.22, "ledge": 0.06, "stairs_up": 0.32, "stairs_down": 0.17, "blocks": 0.11, "wall": 0.06,
 }  # fmt: skip
 # Near an edge the rules of a level trot cannot be kept. These rewards and penalties keep this much of
 # their say.
 EASED = {
     "style": 0.5, "swing": 0.0, "stance": 0.0, "contact": 0.35, "posture": 0.35, "height": 0.35,
     "power": 0.4, "torque": 0.4, "chatter": 0.4, "splay": 0.4, "wobble": 0.4, "slip": 0.4, "impact": 0.4,
-    "knees": 0.0, "pushing": 0.25,
+    "knees": 0.0, "pushing": 0.25, "limb_contact": 0.06,
 }  # fmt: skip
 
 
 class ObstacleSettings(Record):
     """Ground with edges; see task/obstacles.py. Lengths and speeds are for the default robot."""
 
-    share: Share = 0.0  # of the robots; they only walk
+    share: Share = 0.36  # of the robots; they only walk
     mix: dict[str, Weight] = OBSTACLE_MIX
     sizes: ObstacleSizes = ObstacleSizes()
     tread: Annotated[PositiveRange, AfterValidator(_fits_a_foot)] = (0.24, 0.36)  # m
@@ -136,6 +138,16 @@ REWARDS = {
     "rise": 3.5,
     "righting": 8.0,
 }
+# Those of task/clip_rewards.py. They join a task along with its first tracked behavior.
+CLIP_REWARDS = {
+    "clip_joints": 2.0,
+    "clip_attitude": 5.0,
+    "clip_height": 2.0,
+    "clip_velocity": 2.0,
+    "clip_place": 5.0,
+    "clip_feet": 2.0,
+}
+GAIT_REWARDS = {"footfalls": 10.0}  # it joins a task along with its second gait
 # Those of task/penalties.py. A step's reward is multiplied by exp(-their weighted sum).
 PENALTIES = {
     "power": 0.0035,
@@ -152,13 +164,15 @@ PENALTIES = {
     "impact": 0.04,
     "knees": 0.4,
     "crossing": 10.0,
-    "limb_contact": 0.0,
-    "trunk_contact": 0.0,
+    "limb_contact": 0.5,
+    "trunk_contact": 0.4,
     "pushing": 0.0,
-    "low_swing": 0.0,
-    "peak_power": 0.0,
+    "low_swing": 0.2,
+    "peak_power": 1.0,
 }
-TERMINATIONS = ("body_on_ground", "tipped_over", "kneeling", "sagged", "rose_too_low")  # task/terminations.py
+# Those of task/terminations.py.
+TERMINATIONS = ("body_on_ground", "tipped_over", "kneeling", "sagged", "rose_too_low", "past_tilt_limit")
+OBSTACLE_INPUTS = ("way_heights", "heights_ahead_of_feet", "at_wall")  # of the critic
 
 
 class Observations(Record):
@@ -178,17 +192,16 @@ class Observations(Record):
         default=(
             "features", "true_joint_error", "target_change", "foot_contact", "foot_height", "ground_normal",
             "mean_velocity_error", "apex_error", "on_ledge", "bump_height", "order_waiting", "traits",
+            *OBSTACLE_INPUTS, "power_excess",
         ),
         min_length=1,
     )  # fmt: skip
 
 
-def read_behavior(source: str | Path, robot: Robot) -> Behavior:
-    return behaviors.read(source, robot).behavior()
-
-
 def _built_in_behaviors() -> dict[str, Behavior]:
-    return {name: read_behavior(name, robots.load()) for name in ("walk", "jump", "biped", "recover")}
+    return {
+        name: behaviors.read(name, robots.load()).behavior() for name in ("walk", "jump", "biped", "recover")
+    }
 
 
 @cache
@@ -199,20 +212,25 @@ def _restore_robot(model: str, files: RobotFiles | None) -> Robot:
 class TaskSettings(Record):
     model: str = robots.DEFAULT  # the robot's name
     model_files: RobotFiles | None = None  # its description, if it does not ship with bcamp
-    kp: float = Field(default=40, gt=0, le=200)
-    kd: float = Field(default=1, ge=0, le=1.5)  # more is unstable at the 5 ms physics step
+    kp: float = Field(default=USUAL_KP, gt=0, le=200)
+    kd: float = Field(default=USUAL_KD, ge=0, le=1.5)  # more is unstable at the 5 ms physics step
     action_scale: Positive = 0.5  # rad
     history: int = Field(default=3, ge=2, le=32)  # frames of sensors
     sequencer: bool = True  # off: the actor gets the bare command and U_cmd
     u_cmd: bool = True  # off: the networks are not told the behavior, as in plain AMP
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
     drift_from: Literal["legs", "estimate"] = "legs"  # how a hold measures its drift; see policy/station.py
+    keeps_heading: bool = True  # a hold that drifts by its legs also turns back to its heading
+    recovery_margin: Weight = 0.15  # rad that the targets keep from the joints' stops while the robot gets up
     # By name. A settings file may give a behavior file in place of the keys. A behavior's place here is its
     # slot.
     behaviors: dict[str, Behavior] = Field(default_factory=_built_in_behaviors, max_length=32)
     mix: dict[str, Weight] = MIX
+    # If it names any behaviors, they get most of the orders, and the others keep acting as they did at first.
+    focus: tuple[str, ...] = ()
+    shoves: dict[str, Weight] = Field(default_factory=dict)  # m/s by behavior, in a later gait or a held pose
     run_share: Share = 0.45  # of the orders to a gait; they range up to its top speed
-    recover_share: Share = 0.05  # of the robots; they always start fallen, and have to get up
+    recover_share: Share = 0.04  # of the robots; they always start fallen, and have to get up
     clip_starts: Share = 0.5  # of the other episodes
     fallen_starts: Share = 0.0
     episode_s: Positive = 20.0
@@ -232,12 +250,26 @@ class TaskSettings(Record):
 
     @property
     def by_slot(self) -> list[Behavior]:
-        return list(self.behaviors.values())
+        """The behaviors, and after them the mirror images of the lopsided ones."""
+        described = list(self.behaviors.values())
+        return described + [behavior.mirrored() for behavior in described if behavior.mirror]
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Each has its own exploration noise, scale of advantages and curves: a slot, or the obstacles."""
+        names = [behavior.name for behavior in self.by_slot]
+        return (*names, f"{names[0]}+obstacles") if self.obstacles.share else tuple(names)
 
     def shares(self) -> list[float]:
         """How often the operator orders each behavior, by slot."""
+        shares = {
+            name: 0.0 if behavior.kind == "recover" else self.mix.get(name, UNLISTED_SHARE)
+            for name, behavior in self.behaviors.items()
+        }
+        others = sum(share for name, share in shares.items() if name not in self.focus) or 1
+        shares |= {name: others * FOCUS_SHARE / (1 - FOCUS_SHARE) / len(self.focus) for name in self.focus}
         return [
-            0.0 if behavior.kind == "recover" else self.mix.get(behavior.name, UNLISTED_SHARE)
+            shares[behavior.mirror_of or behavior.name] / (2 if behavior.mirror or behavior.mirror_of else 1)
             for behavior in self.by_slot
         ]
 
@@ -250,10 +282,13 @@ class TaskSettings(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> "TaskSettings":
-        check_trainable(self.behaviors)
-        ordered = [behavior.name for behavior in self.by_slot if behavior.kind != "recover"]
-        for name in self.mix.keys() - ordered:
-            raise ValueError(schema.unknown("behavior in mix", name, ordered))
+        check_trainable(self.behaviors, self.by_slot)
+        ordered = [name for name, behavior in self.behaviors.items() if behavior.kind != "recover"]
+        for setting in ("mix", "focus", "shoves"):
+            for name in set(getattr(self, setting)).difference(ordered):
+                raise ValueError(schema.unknown(f"behavior in {setting}", name, ordered))
+        if not self.sequencer and any(behavior.tracked for behavior in self.trained_behaviors()):
+            raise ValueError("a tracked behavior needs the sequencer")
         if not any(self.shares()):
             raise ValueError("mix leaves no behavior to train")
         if (
@@ -275,16 +310,18 @@ class TaskSettings(Record):
 class Settings(Record):
     format: Literal[2] = 2
     seed: int = Field(default=0, ge=0, lt=2**31)
-    steps: int = Field(default=12_000_000, gt=0)  # control steps of all robots on all ranks
+    steps: int = Field(default=22_000_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
     curriculum_steps: int = Field(default=4_000_000, ge=0)  # until speeds, kicks and terrain are at full size
-    validate_every: int = Field(default=2_000_000, gt=0)
+    validate_every: int = Field(default=7_500_000, gt=0)
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = Field(default_factory=TaskSettings)
     learner: LearnerSettings = LearnerSettings()
 
     @model_validator(mode="after")
-    def _enough_samples(self) -> "Settings":
+    def _consistent(self) -> "Settings":
+        for name in self.learner.noise_factors.keys() - self.task.groups:
+            raise ValueError(schema.unknown("group in learner.noise_factors", name, list(self.task.groups)))
         if self.learner.minibatches > self.envs * self.learner.horizon:
             raise ValueError(
                 "learner.minibatches is more than the envs x learner.horizon samples to share out"

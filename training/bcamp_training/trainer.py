@@ -16,7 +16,7 @@ from tqdm import tqdm
 from bcamp.errors import UserError
 from bcamp_training import checkpoint, fusion, migrations
 from bcamp_training.checkpoint import Checkpoint
-from bcamp_training.clips import load_clips
+from bcamp_training.clips import load_clips, without_infeasible
 from bcamp_training.hardware import Hardware
 from bcamp_training.health import HealthCheck
 from bcamp_training.learning import ranks
@@ -57,7 +57,11 @@ def build(
         difficulty(settings, steps_done),
         own_terms,
         statistics,
+        start.tracks if start and start.settings.task.robot.is_same_model(settings.task.robot) else {},
     )
+    if start and env.obstacles and start.obstacle_sizes:
+        env.obstacles.resume(start.obstacle_sizes)
+        env.ended = env.ended | env.on_course
     torch.manual_seed(settings.seed)
     learner = Learner(env, settings.learner, env.references)
     torch.manual_seed(seed + 1)
@@ -91,8 +95,10 @@ class Run:
         own_terms: Sequence[Term] = (),
     ) -> None:
         """With `resume`, `start` is continued; without, a new run begins from its networks."""
+        settings = without_infeasible(settings)
         self.settings, self.folder, self.hardware, self.commit = settings, folder, hardware, _commit()
-        self.steps, self.earlier, self.from_scratch = 0, [], start is None
+        self.steps, self.earlier = 0, []
+        self._known_groups = start.columns.behaviors if start else []
         self.best_score: float | None = None
         if start and resume:
             self.steps, self.earlier = start.steps, start.earlier
@@ -112,12 +118,23 @@ class Run:
         env = self.env
         for remark in env.library.remarks() if ranks.rank() == 0 else ():
             print(f"bcamp: {remark}", file=sys.stderr)
-        if self.from_scratch and self.settings.learner.cloning_updates and any(env.library.clips):
-            self.learner.clone(*playback.cloning_examples(env.library, env.observer, self.settings.task))
         asked = self.hardware.compile
         pays = fusion.pays(self.settings.envs, self.settings.steps - self.steps, minutes)
         if pays if asked is None else asked:
             fusion.fuse(env, required=bool(asked))
+
+        task = self.settings.task
+        if task.focus:
+            learning = [each.name for each in task.by_slot if (each.mirror_of or each.name) in task.focus]
+            self.learner.keep([group for group in self._known_groups if group not in learning])
+        new_slots = [
+            slot
+            for slot, behavior in enumerate(task.by_slot)
+            if behavior.name not in self._known_groups and env.library.clips[slot]
+        ]
+        if new_slots and self.settings.learner.cloning_updates:
+            examples = playback.cloning_examples(env.library, env.observer, task, new_slots)
+            self.learner.clone(*examples, known=self._known_groups)
 
     def train(self, interrupted: Callable[[], bool] = lambda: False, validating: bool = True) -> None:
         """Trains to the last step, or until `interrupted`. Only the first rank writes to the folder."""
@@ -169,6 +186,8 @@ class Run:
             earlier=self.earlier,
             columns=self.env.columns,
             feature_statistics=self.env.library.statistics,
+            tracks=self.env.tracks,
+            obstacle_sizes=self.env.obstacles.progress() if self.env.obstacles else {},
         )
 
     def _iterate(self, batch: int) -> dict[str, float]:

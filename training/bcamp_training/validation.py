@@ -32,6 +32,8 @@ def validate(actor: Actor, trained_on: QuadrupedEnvironment) -> dict[str, float]
             torch.device("cpu"),
             difficulty=1,
             own_terms=trained_on.own_terms,
+            feature_statistics=trained_on.library.statistics,
+            known_tracks=trained_on.tracks,
         )
         steps = [_step(actor, env) for _ in range(STEPS)]
     samples = {name: torch.cat([step[name] for step in steps]) for name in steps[0]}

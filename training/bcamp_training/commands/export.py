@@ -16,7 +16,9 @@ from bcamp_training.export import export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, help="a run's best.pt or last.pt, or `shipped`")
+    parser.add_argument(
+        "checkpoint", type=Path, help="a run's best.pt or last.pt, `shipped`, or a robot's name"
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: the checkpoint's name, with .onnx")
     terms.add_extend_option(parser)
     outputs.add_force_option(parser)

@@ -44,7 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     base = parser.add_mutually_exclusive_group()
     base.add_argument("--resume", type=Path, metavar="RUN", help="continue a run, given its folder")
     base.add_argument(
-        "--start-from", type=Path, metavar="CHECKPOINT", help="fine-tune a checkpoint, or `shipped`"
+        "--start-from",
+        type=Path,
+        metavar="CHECKPOINT",
+        help="fine-tune a checkpoint, `shipped`, or a robot's name",
     )
     parser.add_argument("--settings", type=Path, metavar="FILE", help="YAML file of settings to change")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
@@ -67,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     deadline = time.monotonic() + 60 * args.minutes
     source = args.resume / LAST if args.resume else args.start_from
-    start = checkpoint.load(source) if source else None
+    start = checkpoint.load(source, robots.chosen_model(args)) if source else None
     own_terms = terms.load_files(args.extend)
     chosen = _settings(args, start, own_terms)
     if args.show:
@@ -139,6 +142,7 @@ def _for_fine_tuning(inherited: Settings) -> Settings:
         f"steps={FINE_TUNE_STEPS}",
         f"validate_every={FINE_TUNE_VALIDATE_EVERY}",
         "curriculum_steps=0",
+        "task.focus=[]",
         f"envs={min(inherited.envs, default.envs)}",
         f"learner.prior.batch={min(inherited.learner.prior.batch, default.learner.prior.batch)}",
     ]

@@ -1,6 +1,8 @@
 """PPO with an asymmetric critic, an estimator in the loop, and an optional motion prior."""
 
-from collections.abc import Callable, Sequence
+import copy
+import math
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from bcamp_training.learning.interface import Environment
 from bcamp_training.learning.losses import clipped_objective, kl_divergence, log_prob
 from bcamp_training.learning.networks import VALUE, Actor, Mlp
 from bcamp_training.learning.optimiser import Optimiser
-from bcamp_training.learning.passes import fastest_passes, training_dtype
+from bcamp_training.learning.passes import Passes, fastest_passes, training_dtype
 from bcamp_training.learning.prior import MotionPrior, References, style_reward
 from bcamp_training.learning.settings import LearnerSettings
 from bcamp_training.learning.symmetry import SymmetricLinear
@@ -26,6 +28,8 @@ Epochs = list[Sequence[Tensor]]  # each epoch's minibatches, as row numbers
 # After each iteration the actor's step size is multiplied by (wanted KL / measured KL) to this power.
 RATE_RESPONSE, RATE_FACTORS, ACTOR_RATES = 0.3, (0.5, 1.2), (1e-6, 3e-3)
 CLONING_BATCH, CLONING_RATE = 512, 3e-3
+FINE_CLONING_RATE, OWN_EXAMPLE_STEPS = 3e-4, 150  # for an actor that has been trained
+KEEPING_WEIGHT = 30.0  # on the squared change of a kept group's action, against PPO's objective
 CLONING_HUBER, ESTIMATOR_HUBER = 0.3, 0.1  # the errors beyond which these losses grow linearly
 
 
@@ -53,7 +57,7 @@ class Learner:
     ) -> None:
         self.env, self.settings = env, settings
         self.device = device = env.observation.actor.device
-        dtype = training_dtype(settings.precision, device)
+        self._dtype = dtype = training_dtype(settings.precision, device)
 
         self.actor = Actor(env.spaces, settings).to(device)
         self.critic = Mlp(env.spaces.critic, settings.critic, VALUE, settings.symmetric).to(device)
@@ -79,6 +83,10 @@ class Learner:
         self.stalled: list[str] = []  # the networks whose updates were all skipped in the last iteration
         self._figure_names: list[str] = []
         self._one_hot = torch.eye(len(env.spaces.groups), device=device)
+        factors = [settings.noise_factors.get(group, 1.0) for group in env.spaces.groups]
+        self._noise_factors = torch.tensor(factors, device=device)[:, None]
+        self._kept = torch.zeros(len(factors), device=device)  # 1 for the groups that `keep` has named
+        self._teacher: Passes | None = None
         self._pace, self._min_std = torch.ones((), device=device), torch.ones((), device=device)
         if device.type == "cuda" and env.recordable:
             self.collect = CudaGraph(self.collect, env.recordable)  # type: ignore[method-assign]
@@ -91,21 +99,45 @@ class Learner:
     def skipped_updates(self) -> int:
         return sum(int(optimiser.skipped) for optimiser in self.optimisers.values())
 
-    def clone(self, observation: Tensor, action: Tensor) -> None:
-        """Behavior cloning: fits the actor to given actions, whatever the estimate."""
+    def keep(self, groups: Collection[str]) -> None:
+        """From now on, the actor is held to what it now does in these groups, and learns only in the rest."""
+        self._kept = self._flags(groups).float()
+        self._teacher = fastest_passes(copy.deepcopy(self.actor.mean), self._dtype)
+
+    def clone(self, observation: Tensor, action: Tensor, known: Collection[str] = ()) -> None:
+        """Behavior cloning: fits the actor to given actions, whatever the estimate.
+
+        In the `known` groups it is fitted to what it does now, so that it forgets nothing.
+        """
         optimiser, updates = Optimiser(self.actor.mean.parameters(), 0), self.settings.cloning_updates
-        actor = self.passes["actor"]
+        actor, rate = self.passes["actor"], FINE_CLONING_RATE if known else CLONING_RATE
+        own_input, own_action = self._own_examples(known) if known else (None, None)
 
         def descend() -> None:
             rows = torch.randint(len(action), (CLONING_BATCH,), device=self.device)
             estimate = torch.randn(len(rows), len(self.env.spaces.truth), device=self.device)
-            mean = actor(actor.prepare(torch.cat([observation[rows], estimate], 1)))
-            optimiser.descend(nn.functional.smooth_l1_loss(mean, action[rows], beta=CLONING_HUBER))
+            inputs, wanted = actor.prepare(torch.cat([observation[rows], estimate], 1)), action[rows]
+            if own_input is not None and own_action is not None:
+                rows = torch.randint(len(own_action), (2 * CLONING_BATCH,), device=self.device)
+                inputs, wanted = torch.cat([inputs, own_input[rows]]), torch.cat([wanted, own_action[rows]])
+            optimiser.descend(nn.functional.smooth_l1_loss(actor(inputs), wanted, beta=CLONING_HUBER))
 
         step = self._recorded(descend)
         for update in range(updates):
-            optimiser.rate.fill_(CLONING_RATE * (1 - update / updates))
+            optimiser.rate.fill_(rate * (1 - update / updates))
             step()
+
+    def _own_examples(self, groups: Collection[str]) -> tuple[Tensor, Tensor]:
+        """The actor's prepared inputs and its mean actions, as it plays those groups."""
+        flags, inputs, actions = self._flags(groups), [], []
+        for _ in range(math.ceil(OWN_EXAMPLE_STEPS / self.settings.horizon)):
+            batch = self.collect()
+            inputs.append(batch.actor_input[flags[batch.group]])
+            actions.append(batch.mean[flags[batch.group]])
+        return torch.cat(inputs), torch.cat(actions)
+
+    def _flags(self, groups: Collection[str]) -> Tensor:
+        return torch.tensor([group in groups for group in self.env.spaces.groups], device=self.device)
 
     def iterate(self, progress: float) -> dict[str, float]:
         """Collects one batch and learns from it. `progress` goes from 0 to 1 over the run."""
@@ -202,6 +234,11 @@ class Learner:
         settings, actor, optimiser = self.settings, self.passes["actor"], self.optimisers["actor"]
         one_hot = self._one_hot.index_select(0, batch.group)
         old_log_prob = log_prob(batch.action, batch.mean, one_hot @ self.actor.spread().detach())
+        kept = one_hot @ self._kept
+        # A gradient grows as the noise falls, and a quiet group would else drown out the rest.
+        advantage = advantage * (1 - kept) * (one_hot @ self._noise_factors[:, 0])
+        with torch.no_grad():
+            taught = self._teacher(batch.actor_input) if self._teacher else None
         for rows in (rows for minibatches in epochs for rows in minibatches):
             mean = actor(batch.actor_input.index_select(0, rows))
             # A product, as the gradient of indexing is slow.
@@ -209,14 +246,18 @@ class Learner:
             new_log_prob = log_prob(batch.action.index_select(0, rows), mean, log_std)
             ratio = (new_log_prob - old_log_prob.index_select(0, rows)).exp()
             objective = clipped_objective(ratio, advantage.index_select(0, rows), settings.clip)
-            entropy = log_std.sum() / len(rows)
-            optimiser.descend(-objective - settings.entropy * entropy)
+            is_kept = kept.index_select(0, rows)
+            loss = -objective - settings.entropy * (log_std.sum(1) * (1 - is_kept)).mean()
+            if taught is not None:
+                change = (mean - taught.index_select(0, rows)).square().sum(1)
+                loss = loss + KEEPING_WEIGHT * (change * is_kept).mean()
+            optimiser.descend(loss)
 
         kl = kl_divergence(mean.detach(), batch.mean.index_select(0, rows), log_std.detach())
         if settings.target_kl:
             factor = (settings.target_kl * self._pace / ranks.mean(kl)) ** RATE_RESPONSE
             optimiser.rate.mul_(factor.nan_to_num(1).clamp(*RATE_FACTORS)).clamp_(*ACTOR_RATES)
-        self.actor.log_std.data.clamp_(min=self._min_std.log()).clamp_(max=0)
+        self.actor.log_std.data.clamp_(min=(self._min_std * self._noise_factors).log()).clamp_(max=0)
         return {"kl": kl, "actor_rate": optimiser.rate}
 
     def _fit_critic(self, inputs: Tensor, returns: Tensor, epochs: Epochs) -> Figures:

@@ -37,7 +37,7 @@ class LearnerSettings(Record):
     epochs: int = Field(default=2, gt=0)  # passes over each iteration's samples
     critic_epochs: int | None = Field(default=None, gt=0)  # the first so many of them, if not all
     minibatches: int = Field(default=8, gt=0)
-    discount: Share = 0.965
+    discount: Share = 0.975
     gae_lambda: Share = 0.87
     clip: Positive = 0.25
     entropy: Weight = 0.004  # the weight of the entropy bonus
@@ -46,7 +46,8 @@ class LearnerSettings(Record):
     initial_std: Positive = 0.4  # of the exploration noise
     # Both fall evenly from the first to the second value over the run. With small batches, lower values
     # shrink the actor's step size until it stops learning.
-    min_std: tuple[Positive, Positive] = (0.25, 0.09)
+    min_std: tuple[Positive, Positive] = (0.27, 0.1)
+    noise_factors: dict[str, Positive] = Field(default_factory=dict)  # on `min_std`, by group
     pace: tuple[Positive, Positive] = (1.3, 0.35)  # a factor on `target_kl` and the other networks' step size
     cloning_updates: int = Field(default=1000, ge=0)  # on the library's clips, before PPO starts
     normalise_per_group: bool = True  # scale each behavior's advantages by themselves

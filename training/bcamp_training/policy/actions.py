@@ -26,6 +26,7 @@ UNDER_SHOULDER, ASTRAY = 0.3, 0.7  # a leg's angle from straight down, between w
 class ActionRange(NamedTuple):
     origin: Tensor  # the joint targets of a zero action
     reach: Tensor  # how far an action may move them
+    margin: Tensor  # that they keep from the joints' stops
 
 
 def _ramp(value: Tensor, start: float, end: float) -> Tensor:
@@ -36,13 +37,12 @@ class Actions(nn.Module):
     def __init__(self, settings: TaskSettings) -> None:
         super().__init__()
         robot, behaviors = settings.robot, settings.by_slot
-        self.scale = settings.action_scale
+        self.scale, self.recovery_margin = settings.action_scale, settings.recovery_margin
         self.stand_pose, self.lower, self.upper, self.tuck, self.bend_knee = (
             nn.Buffer(torch.tensor(angles, dtype=torch.float32), persistent=False)
             for angles in (robot.stand_pose, robot.joint_lower, robot.joint_upper, TUCK * 4, BEND_KNEE)
         )
         self.recover_slot = [behavior.kind for behavior in behaviors].index("recover")
-        self.lifts_knees = any(behavior.hold and behavior.hold.knee_lift for behavior in behaviors)
         self.footfalls = footfall_table(behaviors)
 
     def range(self, measured: Measurements, cue: Cue) -> ActionRange:
@@ -55,16 +55,17 @@ class Actions(nn.Module):
 
     def targets(self, action: Tensor, within: ActionRange) -> Tensor:
         offset = (self.scale * action).clamp(-within.reach, within.reach)
-        return (within.origin + offset).clamp(self.lower, self.upper)
+        return (within.origin + offset).clamp(self.lower + within.margin, self.upper - within.margin)
 
     def usual_range(self, cue: Cue) -> ActionRange:
-        """Around a stand. In a hold with a `knee_lift`, a zero action already steps."""
-        origin = self.stand_pose[None]
-        if self.lifts_knees:
-            footfalls = self.footfalls(cue.slot)
-            bend = (swing(cue, footfalls) * footfalls.knee_lift)[..., None] * self.bend_knee
-            origin = origin + bend.flatten(1)
-        return ActionRange(origin, torch.full_like(cue.height, FREE_REACH))
+        """Around a stand, or around the clip of a tracked behavior.
+
+        With a `knee_lift`, a zero action already steps.
+        """
+        footfalls, pose = self.footfalls(cue.slot), cue.guide.target
+        bend = (swing(cue, footfalls) * footfalls.knee_lift)[..., None] * self.bend_knee
+        origin = torch.where(footfalls.knee_lift > 0, pose + bend.flatten(1), pose)
+        return ActionRange(origin, torch.full_like(cue.height, FREE_REACH), torch.zeros_like(cue.height))
 
     def recovery_range(self, gravity: Tensor, joint_pos: Tensor) -> ActionRange:
         """A fallen robot acts relative to its joints, which explores far and pushes gently.
@@ -75,4 +76,5 @@ class Actions(nn.Module):
         leg_angle = (joint_pos[:, THIGHS] + joint_pos[:, CALVES] / 2).abs().amax(1, keepdim=True)
         goal = self.stand_pose + _ramp(leg_angle, UNDER_SHOULDER, ASTRAY) * self.tuck
         origin = joint_pos + (1 - fallen) * (goal - joint_pos).clamp(-FALLEN_REACH, FALLEN_REACH)
-        return ActionRange(origin, UPRIGHT_REACH + (FALLEN_REACH - UPRIGHT_REACH) * fallen)
+        reach = UPRIGHT_REACH + (FALLEN_REACH - UPRIGHT_REACH) * fallen
+        return ActionRange(origin, reach, torch.full_like(reach, self.recovery_margin))

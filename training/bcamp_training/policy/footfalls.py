@@ -11,6 +11,8 @@ from bcamp.robots import LEGS
 from bcamp_training.policy.sequencer import Cue
 from bcamp_training.policy.table import Table
 
+LATER_GAIT_KNEE_LIFT = 0.5  # rad; without it, a policy that trots would keep to its trot
+
 
 class Footfalls(NamedTuple):
     """The first three have a column for each leg. The rest is a behavior's `Stride`."""
@@ -26,7 +28,7 @@ class Footfalls(NamedTuple):
 
 
 def footfall_table(behaviors: Sequence[Behavior]) -> Table[Footfalls]:
-    return Table([_footfalls(behavior) for behavior in behaviors])
+    return Table([_footfalls(each, each.kind == "gait" and slot > 0) for slot, each in enumerate(behaviors)])
 
 
 def swing(cue: Cue, footfalls: Footfalls) -> Tensor:
@@ -37,7 +39,7 @@ def swing(cue: Cue, footfalls: Footfalls) -> Tensor:
     return (math.pi * through_swing).sin() * cue.stepping * footfalls.steps
 
 
-def _footfalls(behavior: Behavior) -> Footfalls:
+def _footfalls(behavior: Behavior, is_later_gait: bool) -> Footfalls:
     hold, stride = behavior.hold, behavior.stride
     touchdown: dict[Any, float] = stride.touchdown if stride else {}
     return Footfalls(
@@ -48,5 +50,5 @@ def _footfalls(behavior: Behavior) -> Footfalls:
         duty_per_speed=stride.duty_per_speed if stride else 0,
         least_duty=stride.least_duty if stride else 0,
         lift=stride.lift if stride else 0,
-        knee_lift=hold.knee_lift if hold else 0,
+        knee_lift=hold.knee_lift if hold else LATER_GAIT_KNEE_LIFT * is_later_gait,
     )

@@ -12,6 +12,7 @@ from bcamp_training.learning.networks import Actor
 from bcamp_training.learning.symmetry import Mirror
 from bcamp_training.policy import estimate, mirrors, sequencer
 from bcamp_training.policy.actions import Actions
+from bcamp_training.policy.guides import Tracks
 from bcamp_training.policy.halved import HalvedMlp
 from bcamp_training.policy.observations import Measurements
 from bcamp_training.policy.observer import Observer
@@ -26,18 +27,24 @@ class PolicyGraph(nn.Module):
     """For one robot. Its state is the last targets, the station's state and the observer's."""
 
     def __init__(
-        self, settings: Settings, actor_weights: dict[str, Any], own_terms: Sequence[Term] = ()
+        self,
+        settings: Settings,
+        actor_weights: dict[str, Any],
+        own_terms: Sequence[Term] = (),
+        tracks: Tracks | None = None,
     ) -> None:
         super().__init__()
         task = settings.task
-        self.observer = Observer(task, own_terms)
+        self.observer = Observer(task, own_terms, tracks)
         self.actions = Actions(task)
         self.estimate_units = estimate.EstimateUnits(task)
-        self.station = LegStation(task.robot.legs) if task.drift_from == "legs" else EstimateStation()
-        no_critic = Mirror.signs([])
-        spaces = Spaces(
-            self.observer.mirror, no_critic, estimate.MIRROR, mirrors.JOINTS, tuple(task.behaviors)
+        self.station = (
+            LegStation(task.robot.legs, task.keeps_heading)
+            if task.drift_from == "legs"
+            else EstimateStation()
         )
+        no_critic = Mirror.signs([])
+        spaces = Spaces(self.observer.mirror, no_critic, estimate.MIRROR, mirrors.JOINTS, task.groups)
         actor = Actor(spaces, settings.learner)
         actor.load_state_dict(actor_weights)
         assert actor.estimator
@@ -84,7 +91,9 @@ class PolicyGraph(nn.Module):
         # Any velocity in the operator's own command ends the watch on a hold's place.
         watching = (stage.report[:, 1:] == HELD) & (command[:, :3].abs().sum(1, keepdim=True) == 0)
         supports = self.actions.footfalls(cue.slot).supports
-        tracked = self.station.track(station_state, watching, supports, measured, estimated[:, 1:])
+        tracked = self.station.track(
+            station_state, watching, supports, measured, orientation, estimated[:, 1:]
+        )
         station_state = torch.where(stage.risen > 0, tracked, torch.zeros_like(tracked))
 
         next_state = torch.cat([target, station_state, observed.state], 1)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from bcamp_training.policy.mirrors import JOINTS, ROTATION, SCALAR, SIDEWAYS, TWIST, VECTOR
+from bcamp_training.policy.footfalls import Footfalls
+from bcamp_training.policy.mirrors import JOINTS, ROTATION, SCALAR, SIDEWAYS, TWIST, VECTOR, per_leg
 from bcamp_training.policy.sequencer import Cue
 from bcamp_training.terms import observation
 
@@ -30,6 +31,8 @@ class Readings(NamedTuple):
     last_target: Tensor  # of the joints
     stand_pose: Tensor
     cue: Cue
+    footfalls: Footfalls
+    turn_error: Tensor  # rad, in a tracked move
 
 
 @observation(VECTOR, scale=2, group="frame")
@@ -92,7 +95,16 @@ def stepping(readings: Readings) -> Tensor:
 def stride_clock(readings: Readings) -> Tensor:
     cue = readings.cue
     angle = 2 * math.pi * cue.phase
-    return torch.cat([angle.sin(), angle.cos()], 1) * cue.stepping.maximum(cue.stage.stride_shown)
+    shown = cue.stepping.maximum(cue.stage.stride_shown) * (1 - cue.stage.later_gait)
+    return torch.cat([angle.sin(), angle.cos()], 1) * shown
+
+
+@observation(per_leg(SCALAR) * 2)
+def foot_clocks(readings: Readings) -> Tensor:
+    """Each foot's own phase. Unlike `stride_clock`, this can tell any pattern of footfalls."""
+    cue = readings.cue
+    angle = 2 * math.pi * (cue.phase - readings.footfalls.touchdown)
+    return _only_where(cue.stage.later_gait, torch.cat([angle.sin(), angle.cos()], 1) * cue.stepping)
 
 
 @observation(SCALAR * 4)
@@ -108,3 +120,56 @@ def risen(readings: Readings) -> Tensor:
 @observation(SCALAR)
 def way(readings: Readings) -> Tensor:
     return readings.cue.stage.way
+
+
+# The rest are for tracked behaviors, and are zero in any other.
+
+
+@observation(SCALAR)
+def guided(readings: Readings) -> Tensor:
+    return readings.cue.guide.guided
+
+
+@observation(JOINTS, scale=2)
+def clip_push(readings: Readings) -> Tensor:
+    """How hard the clip drives each joint."""
+    return readings.cue.guide.target - readings.cue.guide.joint_pos
+
+
+@observation(VECTOR, scale=0.7, unit="speed")
+def clip_velocity(readings: Readings) -> Tensor:
+    return readings.cue.guide.velocity
+
+
+@observation(per_leg(SCALAR) * 2, scale=0.7)
+def clip_contact(readings: Readings) -> Tensor:
+    guide = readings.cue.guide
+    return torch.cat([guide.contact, guide.contact_soon], 1)
+
+
+@observation(JOINTS, scale=3)
+def clip_joint_error(readings: Readings) -> Tensor:
+    guide = readings.cue.guide
+    return _only_where(guide.guided, readings.joint_pos - guide.joint_pos)
+
+
+@observation(ROTATION, scale=4)
+def clip_tilt_error(readings: Readings) -> Tensor:
+    guide = readings.cue.guide
+    return _only_where(guide.guided, torch.linalg.cross(readings.gravity, guide.down))
+
+
+@observation(ROTATION, scale=0.5)
+def clip_gyro_error(readings: Readings) -> Tensor:
+    guide = readings.cue.guide
+    return _only_where(guide.guided, readings.gyro - guide.gyro)
+
+
+@observation(SIDEWAYS, scale=4)
+def clip_turn_error(readings: Readings) -> Tensor:
+    return readings.turn_error
+
+
+def _only_where(flag: Tensor, values: Tensor) -> Tensor:
+    """As a product would give, but the exported graph can then skip the work."""
+    return torch.where(flag > 0, values, torch.zeros_like(values))

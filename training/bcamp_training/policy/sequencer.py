@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from bcamp.behaviors.stride import TURNING_RADIUS
+from bcamp_training.policy.guides import Guide, Tracks
 from bcamp_training.policy.table import Table
 from bcamp_training.policy.timeline import Stage, Timeline, order_of
 from bcamp_training.settings import CONTROL_DT, TaskSettings
@@ -39,6 +40,7 @@ STAGE_COLUMN = STATE_SIZE - 1
 
 class Cue(NamedTuple):
     stage: Stage  # of the behavior under way, which may lag the one that is selected
+    guide: Guide
     velocity: Tensor  # forward, leftward, yaw rate
     ramping: Tensor  # where that velocity is going, -1 to 1 for each part
     speed: Tensor  # how fast the feet must go for it
@@ -52,15 +54,16 @@ class Cue(NamedTuple):
 
 
 class Sequencer(nn.Module):
-    def __init__(self, settings: TaskSettings) -> None:
+    def __init__(self, settings: TaskSettings, tracks: Tracks) -> None:
         super().__init__()
         self.enabled = settings.sequencer
-        self.timeline = timeline = Timeline(settings.by_slot, settings.u_cmd)
-        slots = range(len(settings.behaviors))
+        self.timeline = timeline = Timeline(settings.by_slot, tracks, settings.u_cmd)
+        slots = range(len(timeline.behaviors))
         self.orders = Table([order_of(behavior) for behavior in settings.by_slot])
         self.stages = Table(
             timeline.stages if self.enabled else [timeline.bare_stage(slot) for slot in slots]
         )
+        self.guides = Table(timeline.rows(Guide.blank(settings.robot)))
         self.successors = Table(
             [
                 timeline.successor(index, wanted, may_start)
@@ -93,7 +96,8 @@ class Sequencer(nn.Module):
         may_start = (too_fast < order.start_margin).float()
         situation = ((2 * old.stage + may_start) * self.slot_count).long()[:, 0] + wanted
         index, follows_command = self.successors(situation)
-        stage = self.stages(index.long()[:, 0])
+        row = index.long()[:, 0]
+        stage = self.stages(row)
 
         forward_speed = old.velocity[:, :1].abs()
         narrowing = (forward_speed * self.narrowing_per_speed).clamp(min=1)
@@ -116,7 +120,7 @@ class Sequencer(nn.Module):
         advance = CONTROL_DT * stage.frequency + CONTROL_DT * stage.frequency_per_speed * speed
         phase = (old.phase + advance * stepping.maximum(stage.stride_runs)).fmod(1)
 
-        cue = Cue(stage, velocity, ramping, speed, height, stepping, phase)
+        cue = Cue(stage, self.guides(row), velocity, ramping, speed, height, stepping, phase)
         return cue, torch.cat(State(velocity, crouch, phase, apex, index), 1)
 
     def stepping_speed(self, velocity: Tensor) -> Tensor:
@@ -125,9 +129,8 @@ class Sequencer(nn.Module):
 
     def _bare_cue(self, wanted: Tensor, velocity: Tensor, height: Tensor) -> Cue:
         zero = torch.zeros_like(height)
-        return Cue(
-            self.stages(wanted), velocity, 0 * velocity, self.stepping_speed(velocity), height, zero, zero
-        )
+        stage, guide = self.stages(wanted), self.guides(0 * wanted)
+        return Cue(stage, guide, velocity, 0 * velocity, self.stepping_speed(velocity), height, zero, zero)
 
 
 def _constant(values: list, factor: float = 1.0) -> Tensor:

@@ -11,7 +11,8 @@ from bcamp.kinematics import Legs
 from bcamp_training.policy.observations import Measurements
 from bcamp_training.settings import CONTROL_DT
 
-SLACK = 0.08  # m that the robot may drift before it steps back
+SLACK = 0.08  # m that the robot may drift, or rad that it may turn, before it steps back
+TURN_BACK_FACTOR = 2.0  # rad/s of turning back, where it would walk back at 1 m/s
 
 
 def _is_due(drift: Tensor, return_velocity: Tensor) -> Tensor:
@@ -23,18 +24,21 @@ class LegStation(nn.Module):
     """Measures the drift, forward and leftward, with the leg that stands still.
 
     Summing the estimated velocity would be off by half a metre a minute, as a gyro's bias gets into it. So
-    the estimate only picks the foot.
+    the estimate only picks the foot. With `keeps_heading` it also measures the turn, by the IMU's
+    orientation.
     """
 
     RETURN_SPEED, RETURN_RATE = 0.05, 0.8  # m/s, and more of it for each m of drift
-    STATE_WIDTHS = (2, 2, 8)  # the velocity that undoes the drift, the drift, and where the four feet were
+    # The velocity that undoes the drift, the drift, where the four feet were, and where the trunk's y axis
+    # was.
+    STATE_WIDTHS = (3, 3, 8, 2)
 
-    def __init__(self, legs: Legs) -> None:
+    def __init__(self, legs: Legs, keeps_heading: bool) -> None:
         super().__init__()
-        self.legs = legs
+        self.legs, self.keeps_heading = legs, keeps_heading
         self.mounts = nn.Buffer(torch.tensor(legs.mounts).float(), persistent=False)
         to_command = torch.zeros(sum(self.STATE_WIDTHS), 4)
-        to_command[:2, :2] = torch.eye(2)
+        to_command[:3, :3] = torch.diag(torch.tensor([1.0, 1, TURN_BACK_FACTOR * keeps_heading]))
         self.to_command = nn.Buffer(to_command, persistent=False)
 
     def steer(self, command: Tensor, state: Tensor) -> Tensor:
@@ -46,15 +50,20 @@ class LegStation(nn.Module):
         watching: Tensor,
         supports: Tensor,
         measured: Measurements,
+        quat_wxyz: Tensor,
         velocity_trunk: Tensor,
     ) -> Tensor:
         """The next state. Where it is not `watching`, the drift is forgotten."""
-        return_velocity, drift, last_feet = state.split(list(self.STATE_WIDTHS), 1)
+        return_velocity, drift, last_feet, last_side = state.split(list(self.STATE_WIDTHS), 1)
         down = measured.gravity
         forward = torch.cat([-down[:, 2:], 0 * down[:, :1], down[:, :1]], 1)
         forward = forward / (forward.norm(dim=1, keepdim=True) + 1e-6)
         to_heading = torch.stack([forward, torch.linalg.cross(forward, down)], 2)
-        turn = -(measured.gyro * down).sum(1)[:, None, None] * CONTROL_DT
+        side = _side(quat_wxyz)
+        if self.keeps_heading:
+            turn = (last_side[:, :1] * side[:, 1:] - last_side[:, 1:] * side[:, :1])[:, None]
+        else:
+            turn = -(measured.gyro * down).sum(1)[:, None, None] * CONTROL_DT
 
         def turned(points: Tensor) -> Tensor:
             return points + turn * torch.cat([points[..., 1:], -points[..., :1]], 2)
@@ -65,11 +74,19 @@ class LegStation(nn.Module):
         estimated_travel = velocity_trunk[:, None] @ to_heading * CONTROL_DT
         doubt = (travel_by_foot - estimated_travel).square().sum(2) + (1 - supports)
         travel = travel_by_foot.gather(1, doubt.argmin(1)[:, None, None].expand(-1, 1, 2))
-        drift = (turned(drift[:, None]) + travel)[:, 0]
+        place, heading = drift[:, None].split([2, 1], 2)
+        drift = torch.cat([turned(place) + travel, heading + turn], 2)[:, 0]
 
         returning = _is_due(drift, return_velocity) & watching
         return_velocity = -(self.RETURN_SPEED * drift.sign() + self.RETURN_RATE * drift) * returning
-        return torch.cat([return_velocity, drift * watching, feet.flatten(1)], 1)
+        return torch.cat([return_velocity, drift * watching, feet.flatten(1), side], 1)
+
+
+def _side(quat_wxyz: Tensor) -> Tensor:
+    """The direction of the trunk's y axis in the plane of the ground, which holds through any pitch."""
+    w, x, y, z = quat_wxyz.split(1, 1)
+    side = torch.cat([x * y - w * z, 0.5 - x * x - z * z], 1)
+    return side / (side.norm(dim=1, keepdim=True) + 1e-6)
 
 
 class EstimateStation(nn.Module):
@@ -87,6 +104,7 @@ class EstimateStation(nn.Module):
         watching: Tensor,
         supports: Tensor,
         measured: Measurements,
+        quat_wxyz: Tensor,
         velocity_trunk: Tensor,
     ) -> Tensor:
         return_speed, drift = state.split(list(self.STATE_WIDTHS), 1)

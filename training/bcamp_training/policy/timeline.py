@@ -1,15 +1,17 @@
 """The behaviors laid out as stages, and the stage that follows each. This is all that the sequencer knows.
 
 A gait, and getting up, have one stage each. A move has one for each control step. A hold has one for each
-step of its way in and of its way out, and one between them in which it stays.
+step of its way in and of its way out, and between them one in which it stays, or a cycle that it repeats.
+Last come the stages of the first gait in which the robot comes to rest before a tracked behavior.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from bcamp.behaviors import HELD, Behavior, envelope
 from bcamp.behaviors.behavior import HEIGHT
+from bcamp_training.policy.guides import Tracks
 from bcamp_training.settings import CONTROL_DT
 
 STILL = 0.01  # m/s; a slower command is no reason to step
@@ -17,16 +19,20 @@ NEVER = 1e9  # a speed that is never reached
 ALWAYS = -1.0  # one that is always passed
 PUSH_STEPS = 3  # before take-off, from which a move's velocity can no longer change
 SETTLE_STEPS = 3  # at the end of a move, in which it can again
+RESTING_STEPS = 12
+
+Row = TypeVar("Row", bound=tuple)
 
 
 class Stage(NamedTuple):
     """Numbers in the timeline; N x width tensors after a look-up. Flags are 0 or 1."""
 
+    number: Any  # its place in the timeline
     slot: Any  # of its behavior
     report: Any  # the graph's output `progress`: the behavior's id and its progress
     reports_phase: Any  # what the stride's phase adds to that
     step: Any  # counted from 1 in a move or a hold, else 0
-    u_cmd: Any  # the slot, one-hot
+    u_cmd: Any  # the behavior, one-hot; a mirror image has its original's
     velocity_min: Any
     velocity_max: Any
     pitch: Any
@@ -43,6 +49,7 @@ class Stage(NamedTuple):
     steps_above: Any  # the speed above which the feet step
     stride_runs: Any  # the stride's clock runs even if they do not
     stride_shown: Any  # the networks see that clock even if they do not
+    later_gait: Any  # the networks see each foot's own clock instead
     frequency: Any
     frequency_per_speed: Any
 
@@ -70,72 +77,104 @@ def steps_of(seconds: float) -> int:
 
 def order_of(behavior: Behavior) -> Order:
     low, high = behavior.command_min, behavior.command_max
-    if behavior.needs.speed is not None:
+    if behavior.tracked:
+        start = (0, 0, 0), (0, 0, 0), STILL
+    elif behavior.needs.speed is not None:
         start = (0, 0, 0), (0, 0, 0), behavior.needs.speed
     else:
-        start = low[:3], high[:3], NEVER if behavior.kind == "gait" else STILL  # type: ignore[assignment]
+        start = low[:3], high[:3], STILL  # type: ignore[assignment]
     return Order(low, high, *start, sets_stance=behavior.kind == "gait")
 
 
 class Timeline:
     """`behaviors` are in the order of their slots. The first is a gait, so stage 0 is a robot that stands."""
 
-    def __init__(self, behaviors: Sequence[Behavior], tells_u_cmd: bool = True) -> None:
-        self.behaviors, self._tells_u_cmd = behaviors, tells_u_cmd
+    def __init__(self, behaviors: Sequence[Behavior], tracks: Tracks, tells_u_cmd: bool = True) -> None:
+        self.behaviors, self.tracks, self._tells_u_cmd = behaviors, tracks, tells_u_cmd
+        self._originals = [behavior.name for behavior in behaviors if not behavior.mirror_of]
         self.stand_height = behaviors[0].command_default[HEIGHT]
         self.stages: list[Stage] = []
-        self._first: list[int] = []  # by slot, the index of its first stage
-        self._held: dict[int, int] = {}  # by the slot of a hold, the index of the stage in which it stays
+        self._spans: list[range] = []  # by slot, the indices of its stages
+        self._cycles: dict[int, range] = {}  # by the slot of a hold, those in which it stays
         for slot, behavior in enumerate(behaviors):
-            self._first.append(len(self.stages))
-            if behavior.move:
-                self.stages += self._move(slot)
-            elif behavior.hold:
-                self._held[slot] = len(self.stages) + steps_of(behavior.hold.way_in_s)
-                self.stages += self._hold(slot)
-            else:
-                self.stages.append(self._stage(slot))
+            own = (
+                self._move(slot)
+                if behavior.move
+                else self._hold(slot)
+                if behavior.hold
+                else [self._stage(slot)]
+            )
+            self._spans.append(self._append(own))
+        rests = any(behavior.tracked for behavior in behaviors)
+        self._resting = self._append([self.stages[0]] * RESTING_STEPS * rests)
+
+    def stages_of(self, behavior: Behavior) -> list[Stage]:
+        return [self.stages[index] for index in self._spans[self.behaviors.index(behavior)]]
+
+    def cycle_steps(self, slot: int) -> int:
+        return len(self._cycles[slot])
 
     def index(self, slot: int, step: int) -> int:
         """The stage of a behavior that has played `step` steps. A move or a hold has not begun at 0."""
+        span = self._spans[slot]
         if not (self.behaviors[slot].move or self.behaviors[slot].hold):
-            return self._first[slot]
-        own = (index for index, stage in enumerate(self.stages) if stage.slot == slot and stage.step >= step)
-        return next(own, self._last(slot)) if step else 0
+            return span[0]
+        return span[min(step, len(span)) - 1] if step else 0
+
+    def rows(self, blank: Row) -> list[Row]:
+        """For each stage, the fields of `blank` from its behavior's track, or else `blank` itself."""
+        rows, row_type = [blank] * len(self.stages), type(blank)
+        for behavior, span in zip(self.behaviors, self._spans, strict=True):
+            if track := self.tracks.get(behavior.name):
+                columns = [track[field] for field in row_type._fields]  # type: ignore[attr-defined]
+                rows[span.start : span.stop] = map(row_type, *columns)
+        return rows
 
     def successor(self, index: int, wanted: int, may_start: bool) -> Successor:
         """What has begun is finished. Then what is wanted begins, and until it may, the robot walks."""
         slot = self.stages[index].slot
-        held = self._held.get(slot)
-        if held is not None and index in (held - 1, held):
-            following = held if wanted == slot else held + 1
-        elif index < self._last(slot):
+        cycle = self._cycles.get(slot)
+        if cycle and index in (cycle[0] - 1, cycle[-1]):
+            following = cycle[0] if wanted == slot else cycle[-1] + 1
+        elif index < self._spans[slot][-1]:
             following = index + 1
+        elif not may_start:
+            following = 0
+        elif self.behaviors[wanted].tracked and index != self._resting[-1]:
+            following = index + 1 if index in self._resting else self._resting[0]
         else:
-            following = self._first[wanted] if may_start else 0
+            following = self._spans[wanted][0]
         # A robot stands still on its way into a hold and out of it, and while it waits for one.
-        about_a_hold = self.stages[following].slot in self._held or wanted in self._held
-        return Successor(following, follows_command=following == held or not about_a_hold)
+        about_a_hold = self.stages[following].slot in self._cycles or wanted in self._cycles
+        return Successor(following, follows_command=following in (cycle or ()) or not about_a_hold)
 
     def bare_stage(self, slot: int) -> Stage:
         """For a policy without a sequencer, which is told only the behavior and where it should end up."""
         behavior = self.behaviors[slot]
         return self._stage(slot)._replace(
-            pitch=envelope.wanted_pitch(behavior, HELD), risen=envelope.risen(behavior, HELD)
+            number=self._spans[slot][0],
+            pitch=envelope.wanted_pitch(behavior, HELD),
+            risen=envelope.risen(behavior, HELD),
         )
 
-    def _last(self, slot: int) -> int:
-        return (self._first[slot + 1] if slot + 1 < len(self._first) else len(self.stages)) - 1
+    def _append(self, stages: Sequence[Stage]) -> range:
+        span = range(len(self.stages), len(self.stages) + len(stages))
+        self.stages += [stage._replace(number=number) for stage, number in zip(stages, span, strict=True)]
+        return span
 
     def _stage(self, slot: int, step: int = 0, progress: float = 0.0) -> Stage:
         behavior = self.behaviors[slot]
         stride, risen = behavior.stride, envelope.risen(behavior, progress)
         return Stage(
+            number=0,
             slot=slot,
             report=(behavior.id, progress),
             reports_phase=(0, behavior.kind == "gait"),
             step=step,
-            u_cmd=[self._tells_u_cmd and other == slot for other in range(len(self.behaviors))],
+            u_cmd=[
+                self._tells_u_cmd and name == (behavior.mirror_of or behavior.name)
+                for name in self._originals
+            ],
             velocity_min=behavior.command_min[:3],
             velocity_max=behavior.command_max[:3],
             pitch=envelope.wanted_pitch(behavior, progress),
@@ -152,7 +191,8 @@ class Timeline:
             stride_runs=False,
             # A symmetric policy needs the clock to pick a side: the foot with which to catch its balance in a
             # hold, or the way to roll off its back.
-            stride_shown=behavior.kind in ("hold", "recover"),
+            stride_shown=behavior.kind in ("hold", "recover") and (bool(stride) or not behavior.tracked),
+            later_gait=behavior.kind == "gait" and slot > 0,
             frequency=stride.frequency if stride else 0,
             frequency_per_speed=stride.frequency_per_speed if stride else 0,
         )
@@ -160,7 +200,7 @@ class Timeline:
     def _move(self, slot: int) -> list[Stage]:
         behavior = self.behaviors[slot]
         assert behavior.move
-        steps, take_off = steps_of(behavior.move.duration_s), steps_of(behavior.move.take_off_s)
+        steps, take_off = steps_of(behavior.move.duration_s), steps_of(behavior.move.take_off_s or 0)
         stages = []
         for step in range(1, steps + 1):
             angle = 2 * math.pi * step / steps
@@ -185,4 +225,7 @@ class Timeline:
         way_out = [
             self._stage(slot, steps_in + step, HELD + step / steps_out) for step in range(1, steps_out)
         ]
-        return [*way_in, held, *way_out]
+        track = self.tracks.get(behavior.name)
+        cycle_steps = len(track["guided"]) - len(way_in) - len(way_out) if track else 1
+        self._cycles[slot] = range(len(self.stages) + steps_in, len(self.stages) + steps_in + cycle_steps)
+        return [*way_in, *[held] * cycle_steps, *way_out]

@@ -9,6 +9,8 @@ task:
   labelled_prior: false
   mix: {walk: 1, jump: 1, biped: 1}
   behaviors: {biped: {command_min: [-0.35, 0, -0.6, 0.49], command_max: [0.35, 0, 0.6, 0.49]}}
+  obstacles: {share: 0}
+  terminations: [body_on_ground, tipped_over, kneeling, sagged, rose_too_low]
   run_share: 0.3
   recover_share: 0
   clip_starts: 0
@@ -62,7 +64,8 @@ task:
     righting: 0
   penalties:
     {power: 0, torque: 0, chatter: 0, joint_stops: 0, joint_speed: 0, overreach: 0,
-     splay: 0, flail: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0}
+     splay: 0, flail: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0,
+     limb_contact: 0, trunk_contact: 0, low_swing: 0, peak_power: 0}
 learner:
   actor: [512, 256, 128]
   critic: [512, 256, 128]

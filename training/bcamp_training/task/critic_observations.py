@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from bcamp_training.policy.mirrors import FEATURES, JOINTS, SCALAR, TWIST, VECTOR, per_leg
@@ -30,6 +31,7 @@ class Privileged(NamedTuple):
     traits: Tensor  # each of `TRAITS`, in the spreads of the batch
     power_excess: Tensor  # as in `Motors`
     flights: Flights
+    place_error: Tensor  # as in `MoveError`
     terrain: Terrain
 
 
@@ -112,3 +114,9 @@ def at_wall(truth: Privileged) -> Tensor:
 @observation(SCALAR, scale=2, group="critic")
 def power_excess(truth: Privileged) -> Tensor:
     return truth.power_excess
+
+
+@observation(VECTOR, scale=6, group="critic", unit="length")
+def clip_trunk_error(truth: Privileged) -> Tensor:
+    height_error = (truth.body.height - truth.goal.height) * truth.goal.scripted
+    return torch.cat([truth.place_error, height_error[:, None]], 1)

@@ -12,12 +12,13 @@ from torch import Tensor
 
 from bcamp.kinematics import FEATURES, HEIGHT, JOINT_VEL, QPOS_SIZE, QVEL_SIZE
 from bcamp.motion import Clip
-from bcamp_training import physics
+from bcamp_training import physics, tracks
 from bcamp_training.columns import Columns
 from bcamp_training.learning.interface import Observation, Outcome, Spaces
 from bcamp_training.physics import Report
 from bcamp_training.policy import estimate, mirrors
 from bcamp_training.policy.actions import Actions
+from bcamp_training.policy.guides import Tracks
 from bcamp_training.settings import CONTROL_DT, TaskSettings
 from bcamp_training.task.body import Body, BodyMeter
 from bcamp_training.task.courses import BOXES
@@ -34,6 +35,7 @@ from bcamp_training.task.sensors import NoisySensors
 from bcamp_training.task.starts import GET_UP_S, Starts
 from bcamp_training.task.steering import Steering, asked_speed_x, stopped_at_walls
 from bcamp_training.task.terrain import Terrain
+from bcamp_training.task.tracking import MoveTracker
 from bcamp_training.task.transition import Motors, Transition
 from bcamp_training.terms import Term
 
@@ -43,6 +45,7 @@ FULL_FRICTION_SPEED = 0.5  # rad/s, around which a joint's dry friction sets in
 ERROR_RATE, LARGEST_ERROR = 0.1, 1.0  # of the running mean of the velocity error
 AFTER_GETTING_UP_S = 1.0  # that the episode of a robot goes on which started fallen
 ALLOWED_POWER = 0.9  # of the maker's guard
+ALLOWED_CLIP_POWER = 1.3  # of a tracked behavior's clips, if that is more
 # A peak lasts a step or two, so its excess is remembered. Otherwise it would cost a jump next to nothing.
 POWER_EXCESS_KEPT = 0.9
 LAST_CHANCE_S = 0.1  # before the next order, by which such a robot has to stand
@@ -60,11 +63,13 @@ class QuadrupedEnvironment:
         difficulty: float = 0,
         own_terms: Sequence[Term] = (),
         feature_statistics: Tensor | None = None,
+        known_tracks: Tracks | None = None,
     ) -> None:
-        """`feature_statistics` are a checkpoint's. Without them they come from the clips."""
+        """The last two are a checkpoint's. Without them they come from the clips."""
         self.settings, self.clips, self.own_terms, self.robot = settings, clips, own_terms, settings.robot
         self.difficulty = torch.tensor(float(difficulty), device=device)  # 0 to 1, set by the trainer
-        self._build_policy_side(Selection(settings, own_terms), device)
+        self.tracks = tracks.from_library(clips, settings, known_tracks or {})
+        self._build_policy_side(Selection(settings, own_terms, self.tracks), device)
         self.library = Library(clips, settings, device, feature_statistics)
         self.references = self.library.references(settings.labelled_prior) if self._uses_style() else None
         rng = np.random.default_rng(seed)
@@ -83,7 +88,8 @@ class QuadrupedEnvironment:
         self.body = self.meter.measure(self.physics.qpos, self.physics.qvel, self.physics.report, None)
         parts = (self, self.physics, self.terrain, self.flights, self.operator, self.sensors)
         courses = (self.obstacles, self.steering) if self.obstacles else ()
-        self.recordable: Sequence[object] = (*parts, *courses) if engine == "fast" else ()
+        tracking = (self.move_tracker, self.starts.failure_map)
+        self.recordable: Sequence[object] = (*parts, *courses, *tracking) if engine == "fast" else ()
         self._observe()
         self.step(self.target)
         self.remaining_s = self.remaining_s * torch.rand_like(self.remaining_s)  # spreads the time-outs
@@ -107,8 +113,9 @@ class QuadrupedEnvironment:
         self.observer, self.critic_inputs = selection.observer.to(device), selection.critic.to(device)
         self.actions = Actions(settings).to(device)
         self.estimate_units = estimate.EstimateUnits(settings).to(device)
-        self.goals, self.scorer = Goals(settings.by_slot, device), Scorer(settings, selection)
-        behaviors, present = tuple(settings.behaviors), self.observer.present
+        self.goals = Goals(self.observer.sequencer.timeline, self.robot, device)
+        self.scorer = Scorer(settings, selection)
+        behaviors, present = settings.groups, self.observer.present
         critic_mirror = self.critic_inputs.mirror + present.mirror
         self.spaces = Spaces(self.observer.mirror, critic_mirror, estimate.MIRROR, mirrors.JOINTS, behaviors)
         self.columns = Columns(
@@ -127,6 +134,7 @@ class QuadrupedEnvironment:
         traits = np.stack([getattr(robots, name).reshape(count, -1).mean(1) for name in TRAITS], 1)
         self.traits = tensor((traits - traits.mean(0)) / (traits.std(0) + 1e-6))
         self.kp, self.speed_limit = tensor(robots.kp), tensor(self.robot.speed_limit)
+        self.friction = tensor(robots.friction)
         self.joint_friction = tensor(rng.uniform(*variation.joint_friction, (count, 1)))
 
     def _build_world(
@@ -137,7 +145,7 @@ class QuadrupedEnvironment:
         place_in_batch = torch.tensor((np.arange(count) + 0.5) / count, dtype=torch.float32, device=device)
         self.rough = place_in_batch >= 1 - variation.rough_share
         self.starts_fallen = place_in_batch < settings.recover_share
-        self.terrain = Terrain(self.rough, variation)
+        self.terrain = Terrain(self.rough, variation, self.friction)
         self.on_course = (
             place_in_batch >= 1 - variation.rough_share - settings.obstacles.share
         ) & ~self.rough
@@ -148,7 +156,7 @@ class QuadrupedEnvironment:
         episode_s = torch.where(self.on_course, settings.obstacles.episode_s, settings.episode_s)
         self.episode_s = torch.where(self.starts_fallen, GET_UP_S + AFTER_GETTING_UP_S, episode_s)
         self.meter = BodyMeter(self.robot, self.terrain, self.obstacles, device)
-        self.flights = Flights(self.robot, self.terrain)
+        self.flights, self.move_tracker = Flights(self.robot, self.terrain), MoveTracker(count, device)
         self.operator = Operator(settings, self.rough | self.on_course)
         # Each robot always starts in one behavior, so that one that fails early still gets its share.
         self.start_slot = self.operator.draw_slots()
@@ -205,6 +213,7 @@ class QuadrupedEnvironment:
         style_weight = score.style_weight * self.library.has_clips[self.goal.slot]
         motion = self.library.normalise(torch.stack([before.features, self.body.features], 1)).flatten(1)
         self.ended = score.ended | diverged
+        self.starts.failure_map.count(self.goal.stage, score.failed)
 
         self.flights.raise_ledges(self.goal, self.body, self.difficulty * self.settings.variation.ledge)
         ordered, figures = self.operator.step(self.difficulty), score.figures
@@ -223,7 +232,9 @@ class QuadrupedEnvironment:
         self, action: Tensor, target: Tensor, report: Report, before: Body, restarted: Tensor
     ) -> Transition:
         body, goal, actions = self.body, self.goal, self.actions
-        excess = report.peak_power / self.robot.datasheet.power.guard_w - ALLOWED_POWER
+        guard_w = self.robot.datasheet.power.guard_w
+        allowed_w = (ALLOWED_CLIP_POWER * goal.aim.peak_power).clamp(min=ALLOWED_POWER * guard_w)
+        excess = (report.peak_power - allowed_w) / guard_w
         self.power_excess = excess.maximum(POWER_EXCESS_KEPT * self.power_excess) * ~restarted
         motors = Motors(
             asked=self.action_range.origin + actions.scale * action,
@@ -237,7 +248,9 @@ class QuadrupedEnvironment:
         )
         # Rising and coming down carry the trunk forward or back over the feet, which is no error.
         forward_error, other_errors = (body.velocity - goal.velocity).split([1, 2], 1)
-        error = torch.cat([forward_error * ~goal.shifting[:, None], other_errors], 1)
+        error = (
+            torch.cat([forward_error * ~goal.shifting[:, None], other_errors], 1) * ~goal.scripted[:, None]
+        )
         error = self.mean_velocity_error.lerp(error.clamp(-LARGEST_ERROR, LARGEST_ERROR), ERROR_RATE)
         self.mean_velocity_error = error * ~restarted[:, None]
         self.air_time = (self.air_time + CONTROL_DT) * (body.airborne & ~restarted)
@@ -248,6 +261,7 @@ class QuadrupedEnvironment:
             before=before,
             motors=motors,
             flight=self.flights.follow(goal, body),
+            move_error=self.move_tracker.follow(goal, body, restarted),
             mean_velocity_error=self.mean_velocity_error,
             air_time=self.air_time,
             behavior_is_told=self.settings.u_cmd,
@@ -272,13 +286,13 @@ class QuadrupedEnvironment:
             traits=self.traits,
             power_excess=self.power_excess,
             flights=self.flights,
+            place_error=self.move_tracker.place_error,
             terrain=self.terrain,
         )
         critic = torch.cat([self.critic_inputs(privileged), observed.present], 1)
         truth = torch.cat([body.height[:, None], body.features[:, FEATURES["velocity"]]], 1)
-        self.observation = Observation(
-            observed.actor, critic, self.estimate_units.from_si(truth), self.goal.slot
-        )
+        group = torch.where(self.on_course, len(self.spaces.groups) - 1, self.goal.slot)
+        self.observation = Observation(observed.actor, critic, self.estimate_units.from_si(truth), group)
 
 
 def _placed(values: Tensor, first_column: int, width: int) -> Tensor:

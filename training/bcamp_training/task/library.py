@@ -8,10 +8,12 @@ import torch
 from torch import Tensor
 
 from bcamp import kinematics
-from bcamp.behaviors import Behavior
+from bcamp.behaviors import shipped_names
 from bcamp.motion import Clip
 from bcamp_training.learning.prior import References
 from bcamp_training.policy import mirrors
+from bcamp_training.policy.timeline import steps_of
+from bcamp_training.roles import clips_of, time_allowed
 from bcamp_training.settings import CONTROL_DT, TaskSettings
 
 PAIRS = 8192  # for each behavior
@@ -34,7 +36,8 @@ class Library:
     ) -> None:
         """`statistics` are those that the networks were trained with, if they have been trained."""
         self._all_clips, self._behaviors = clips, settings.by_slot
-        self.clips = [[clip for clip in clips if clip.label.behavior == name] for name in settings.behaviors]
+        self.clips = [clips_of(behavior, clips) for behavior in self._behaviors]
+        self._groups = len(settings.groups)
         self.has_clips = torch.tensor([bool(own) for own in self.clips], device=device)
         rng = np.random.default_rng(0)  # the same on every rank and after a resume
         self.raw_pairs = torch.stack([self._pairs(slot, rng) for slot in range(len(self.clips))])
@@ -47,18 +50,26 @@ class Library:
         pairs = self.normalise(self.raw_pairs.to(self._mean.device)).flatten(2)
         if not labelled:
             pairs = pairs[self.has_clips].flatten(0, 1).expand(len(pairs), -1, -1)
+        # Among obstacles, the robots are in the first gait.
+        pairs = torch.cat([pairs, pairs[:1]])[: self._groups]
         return References(pairs, mirrors.FEATURES * 2, labelled)
 
     def normalise(self, features: Tensor) -> Tensor:
         return (features - self._mean) / self._spread
 
-    def draw(self, slot: int, count: int, rng: np.random.Generator) -> Iterator[tuple[Clip, np.ndarray]]:
-        """`count` times in all, spread over a behavior's clips by weight, each with a control step to go."""
+    def draw(
+        self, slot: int, count: int, rng: np.random.Generator, on_steps: bool = False
+    ) -> Iterator[tuple[Clip, np.ndarray]]:
+        """`count` times in all, spread over a behavior's clips by weight, each with a control step to go.
+
+        With `on_steps` they are times at which a control step begins, as a tracked behavior needs.
+        """
         weights = np.array([clip.label.weight for clip in self.clips[slot]])
         counts = rng.multinomial(count, weights / weights.sum())
         for clip, share in zip(self.clips[slot], counts, strict=True):
             end = clip.duration if clip.label.cyclic else max(clip.duration - CONTROL_DT, 0)
-            yield clip, rng.uniform(0, end, share)
+            times, step_s = rng.uniform(0, end, share), clip.duration / steps_of(clip.duration)
+            yield clip, times // step_s * step_s if on_steps else times
 
     def remarks(self) -> list[str]:
         """What a user should know of clips that are not used, or not used as they are."""
@@ -67,9 +78,10 @@ class Library:
         lines = [
             f"{count} clips of {name} are not used, since task.behaviors has no {name}"
             for name, count in unused.items()
+            if name not in shipped_names()
         ]
         for behavior, clips in zip(self._behaviors, self.clips, strict=True):
-            if not clips and behavior.kind != "recover":
+            if not clips and behavior.kind != "recover" and not behavior.mirror_of:
                 lines.append(f"the library has no clips of {behavior.name}, which gets no style reward")
             for clip in clips:
                 allowed_s = time_allowed(behavior, clip)
@@ -103,18 +115,3 @@ def feature_statistics(pairs: Tensor) -> Tensor:
     frames = pairs[:, :, 0].flatten(0, 1)
     frames = torch.cat([frames, mirrors.FEATURES(frames)])
     return torch.stack([frames.mean(0), frames.std(0).maximum(least_spread)])
-
-
-def is_way_out(clip: Clip) -> bool:
-    """Whether a hold's clip ends nearer to level than it begins."""
-    first, last = np.abs(kinematics.gravity(clip.qpos[[0, -1], kinematics.QUAT_WXYZ])[:, 0])
-    return bool(first > last)
-
-
-def time_allowed(behavior: Behavior, clip: Clip) -> float:
-    """How long the part of the behavior lasts that a clip shows, s."""
-    if behavior.move:
-        return behavior.move.duration_s
-    if behavior.hold and not clip.label.cyclic:
-        return behavior.hold.way_out_s if is_way_out(clip) else behavior.hold.way_in_s
-    return clip.duration

@@ -4,12 +4,14 @@ Lengths are for the default robot, in m.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from bcamp import kinematics
 from bcamp.kinematics import HEIGHT, JOINT_POS, QUAT_WXYZ
 from bcamp_training.settings import CONTROL_DT, OBSTACLE_KINDS, TaskSettings
 from bcamp_training.task.courses import SOLIDS, Course, CourseMaker
@@ -36,7 +38,7 @@ class Surroundings(NamedTuple):
 
     way_heights: Tensor  # at each distance of `WAY`
     foot_heights: Tensor  # for each foot, at each distance of `AHEAD_OF_FOOT`
-    near_edge: Tensor  # of something that it should get across
+    near_edge: Tensor  # or a wall, which a blind robot has to feel before it can give up
     at_wall: Tensor
 
     @staticmethod
@@ -91,11 +93,7 @@ class Obstacles:
         self.boxes = self._boxes()
         lift = start_qpos[:, HEIGHT] + self._start_rise * self.size
         position = torch.stack([start_qpos[:, 0] + behind, start_qpos[:, 1], lift], 1)
-        cos, sin = (self.yaw / 2).cos(), (self.yaw / 2).sin()
-        w, x, y, z = start_qpos[:, QUAT_WXYZ].unbind(1)
-        quat_wxyz = torch.stack(
-            [cos * w - sin * z, cos * x - sin * y, cos * y + sin * x, cos * z + sin * w], 1
-        )
+        quat_wxyz = kinematics.turned(start_qpos[:, QUAT_WXYZ], self.yaw, torch)
         return torch.cat([position, quat_wxyz, start_qpos[:, JOINT_POS]], 1)
 
     def height_at(self, xy: Tensor) -> Tensor:
@@ -116,7 +114,7 @@ class Obstacles:
         return Surroundings(
             way_heights=way_heights - under_feet.mean(1, keepdim=True),
             foot_heights=foot_heights - under_feet[..., None],
-            near_edge=(near.amax(1) - near.amin(1) > LEAST_EDGE * self._scale) & ~self.is_wall,
+            near_edge=near.amax(1) - near.amin(1) > LEAST_EDGE * self._scale,
             at_wall=self.is_wall & (trunk_xy[:, 0] > self.first_edge - AT_WALL * self._scale),
         )
 
@@ -145,6 +143,19 @@ class Obstacles:
             f"{kind}_size": ((self.size * chosen).sum() / chosen.sum()).expand_as(self.size)
             for kind, chosen in self._of_kind.items()
         }
+
+    def progress(self) -> dict[str, list[float]]:
+        """The sizes that the curriculum has reached, by kind and for the default robot."""
+        return {
+            kind: (self.size[chosen > 0] / self._scale).tolist() for kind, chosen in self._of_kind.items()
+        }
+
+    def resume(self, progress: Mapping[str, Sequence[float]]) -> None:
+        """Takes up another run's `progress`. The robots have to start new episodes."""
+        for kind in progress.keys() & self._of_kind.keys():
+            chosen = self._of_kind[kind] > 0
+            sizes = self.size.new_tensor(np.resize(progress[kind], int(chosen.sum()))) * self._scale
+            self.size[chosen] = sizes.clamp(self._smallest[chosen], self._largest[chosen])
 
     def _random_size(self, share_of_range: Tensor | float) -> Tensor:
         return self._smallest.lerp(self._largest, share_of_range * torch.rand_like(self._smallest))

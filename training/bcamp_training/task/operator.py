@@ -46,6 +46,8 @@ class Operator:
             torch.tensor([behavior.kind == kind for behavior in behaviors], device=device)
             for kind in ("gait", "move")
         )
+        shoves = [settings.shoves.get(behavior.mirror_of or behavior.name, 0) for behavior in behaviors]
+        self._shoves = torch.tensor(shoves, dtype=torch.float32, device=device)
         self._easy_speed = EASY_SPEED * settings.robot.scale.speed
         self.slot = torch.zeros_like(rough, dtype=torch.long)  # of the selected behavior
         self.command = torch.zeros(len(rough), 4, device=device)
@@ -73,12 +75,11 @@ class Operator:
     def kicks(self, goal: Goal, difficulty: Tensor) -> Tensor:
         """A step in horizontal velocity for each robot, nearly always zero."""
         variation, size = self.settings.variation, self._uniform()
-        walks_calmly = goal.in_gait & self._is_gait[self.slot] & ~self.rough
-        walks_calmly &= (self.command[:, FORWARD] < FASTEST_KICKED) & (self.remaining_s > RECOVERY_TIME_S)
-        speed = difficulty * torch.where(
-            walks_calmly, size**KICK_BIAS * variation.kick, size * variation.nudge
-        )
-        due = self._chance(CONTROL_DT / torch.where(walks_calmly, KICK_INTERVAL_S, NUDGE_INTERVAL_S))
+        hardest = torch.where(goal.slot == HOME_SLOT, variation.kick, self._shoves[goal.slot])
+        is_calm = (goal.in_gait | goal.holding) & (self.slot == goal.slot) & ~self.rough & (hardest > 0)
+        is_calm &= (self.command[:, FORWARD] < FASTEST_KICKED) & (self.remaining_s > RECOVERY_TIME_S)
+        speed = difficulty * torch.where(is_calm, size**KICK_BIAS * hardest, size * variation.nudge)
+        due = self._chance(CONTROL_DT / torch.where(is_calm, KICK_INTERVAL_S, NUDGE_INTERVAL_S))
         direction = 2 * math.pi * self._uniform()
         return (speed * (due & ~goal.recovering))[:, None] * torch.stack(
             [direction.cos(), direction.sin()], 1

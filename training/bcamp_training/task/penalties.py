@@ -32,9 +32,10 @@ def chatter(step: Transition) -> Tensor:
 
 
 @penalty()
-def joint_stops(step: Transition, margin: float = 0.08) -> Tensor:
-    """Half as much for a robot that is not standing."""
-    return (margin - step.motors.room).clamp(min=0).sum(1) * (1 + step.standing) / 2
+def joint_stops(step: Transition, margin: float = 0.08, getting_up: float = 1.0) -> Tensor:
+    """Half as much for a robot that is not standing, and `getting_up` times as much in that behavior."""
+    weight = (1 + step.standing) / 2 * torch.where(step.goal.recovering, getting_up, 1.0)
+    return (margin - step.motors.room).clamp(min=0).sum(1) * weight
 
 
 @penalty()
@@ -54,7 +55,7 @@ def overreach(step: Transition) -> Tensor:
 
 @penalty()
 def splay(step: Transition) -> Tensor:
-    return step.body.joint_pos[:, HIPS].square().sum(1) * step.standing
+    return (step.body.joint_pos - step.goal.aim.end_joint_pos)[:, HIPS].square().sum(1) * step.standing
 
 
 @penalty()
@@ -66,7 +67,7 @@ def flail(step: Transition, highest_thigh: float = 1.65) -> Tensor:
 
 @penalty()
 def wobble(step: Transition) -> Tensor:
-    roll_and_pitch_rate = step.body.qvel[:, ANGULAR_VEL][:, :2]
+    roll_and_pitch_rate = (step.body.qvel[:, ANGULAR_VEL] - step.goal.aim.end_gyro)[:, :2]
     return roll_and_pitch_rate.square().sum(1) * ~step.goal.shifting
 
 
@@ -82,7 +83,7 @@ def hop(step: Transition, most: MetresPerSecond = 0.15) -> Tensor:
     """In a hold one foot always stands still, since `policy/station.py` measures the drift by it."""
     foot_speed = step.body.foot_velocity[..., :2].norm(dim=2)
     slowest = torch.where(step.goal.supports, foot_speed, most).amin(1)
-    return slowest.clamp(max=most) * (step.goal.risen == 1)
+    return slowest.clamp(max=most) * ((step.goal.risen == 1) & ~step.goal.scripted)
 
 
 @penalty()
@@ -99,7 +100,9 @@ def knees(step: Transition, clear: Metres = 0.045, touching: Metres = 0.02) -> T
 
 
 @penalty()
-def crossing(step: Transition, leg_gap: Metres = 0.07, trunk_gap: Metres = 0.022) -> Tensor:
+def crossing(
+    step: Transition, leg_gap: Metres = 0.07, trunk_gap: Metres = 0.022, getting_up: float = 1.0
+) -> Tensor:
     """Keeps knees, shins and feet clear of each other and of the trunk, before they would collide."""
     shoulder, knee, foot = (step.body.legs_trunk[:, point] for point in (SHOULDER, KNEE, FOOT))
     lower_leg = torch.stack([knee, (knee + foot) / 2, foot], 2)
@@ -116,7 +119,8 @@ def crossing(step: Transition, leg_gap: Metres = 0.07, trunk_gap: Metres = 0.022
         size / 2 + trunk_gap - each for size, each in zip(step.robot.trunk_size, from_centre, strict=True)
     )
     depths = leg_gap - across, leg_gap - along, x.minimum(y).minimum(z)
-    return torch.cat([depth.flatten(1) for depth in depths], 1).clamp(min=0).sum(1)
+    total = torch.cat([depth.flatten(1) for depth in depths], 1).clamp(min=0).sum(1)
+    return total * torch.where(step.goal.recovering, getting_up, 1.0)
 
 
 @penalty()

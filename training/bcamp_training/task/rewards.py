@@ -35,13 +35,13 @@ def velocity(
     goal = step.goal
     progress = (1 - step.speed_error / (goal.speed + progress_margin)).clamp(min=0)
     closeness = near(step.speed_error, width + width_per_speed * goal.speed + width_shifting * goal.shifting)
-    return (progress + closeness) / 2 * step.standing
+    return (progress + closeness) / 2 * step.commanded
 
 
 @reward()
 def mean_velocity(step: Transition, width: MetresPerSecond = 0.06, width_per_speed: float = 0.06) -> Tensor:
     error = step.mean_velocity_error[:, :2].norm(dim=1)
-    return step.standing / (1 + error / (width + width_per_speed * step.goal.speed))
+    return step.commanded / (1 + error / (width + width_per_speed * step.goal.speed))
 
 
 @reward()
@@ -58,12 +58,12 @@ def sprint(
 
 @reward()
 def yaw_rate(step: Transition, width: float = 0.5) -> Tensor:
-    return near(step.velocity_error[:, 2], width) * step.standing
+    return near(step.velocity_error[:, 2], width) * step.commanded
 
 
 @reward()
 def mean_yaw_rate(step: Transition, width: float = 0.15) -> Tensor:
-    return (-step.mean_velocity_error[:, 2].abs() / width).exp() * step.standing
+    return (-step.mean_velocity_error[:, 2].abs() / width).exp() * step.commanded
 
 
 @reward()
@@ -77,7 +77,7 @@ def height(
 ) -> Tensor:
     goal = step.goal
     tolerance = torch.where(goal.shifting, width_shifting, width + width_per_speed * goal.speed)
-    return near(step.body.height - goal.height, tolerance) * step.standing * ~goal.in_move
+    return near(step.body.height - goal.height, tolerance) * step.commanded * ~goal.in_move
 
 
 @reward()
@@ -102,7 +102,7 @@ def contact(
     should_be_up = torch.where(in_move, step.should_fly[:, None], goal.foot_lift > clear_lift)
     should_be_up = should_be_up | (~goal.supports & (goal.risen > lifted_from)[:, None])
     wrong = (should_be_down & ~step.body.contact) | (should_be_up & step.body.contact)
-    return (1 - wrong.float().mean(1)) ** 2 * step.standing
+    return (1 - wrong.float().mean(1)) ** 2 * step.commanded
 
 
 def _swing(step: Transition, width: Tensor | float) -> Tensor:
@@ -114,6 +114,20 @@ def _swing(step: Transition, width: Tensor | float) -> Tensor:
 def swing(step: Transition, width: Metres = 0.03, width_per_speed: float = 0.005) -> Tensor:
     """Each foot at the height that the stride gives it."""
     return _swing(step, width + width_per_speed * step.goal.speed)
+
+
+@reward()
+def footfalls(step: Transition, clear_lift: Metres = 0.015, progress_margin: MetresPerSecond = 0.3) -> Tensor:
+    """In a later gait, each foot as high as its stride has it.
+
+    The first gait would else be the easier way.
+    """
+    goal, body = step.goal, step.body
+    lifted = ramp(body.foot_height, 0, clear_lift) * ~body.contact
+    right = torch.where(goal.foot_lift > 0, lifted.maximum(ramp(goal.foot_lift, clear_lift, 0)), 1 - lifted)
+    # Marching on the spot is the easiest way to keep any rhythm.
+    keeping_up = (1 - step.speed_error / (goal.speed + progress_margin)).clamp(min=0)
+    return right.mean(1) ** 2 * keeping_up * (goal.in_gait & (goal.slot > 0))
 
 
 @reward()
@@ -130,7 +144,7 @@ def stance(step: Transition, width: Metres = 0.045, free_pair_weight: float = 0.
     split_by_pair = (feet[:, RIGHT_LEGS] - feet[:, LEFT_LEGS])[..., X_AND_Z].norm(dim=2)
     split = (split_by_pair * torch.where(goal.supports[:, RIGHT_LEGS], 1.0, free_pair_weight)).sum(1)
     error = torch.where(goal.in_hold | goal.in_move, split, rms_from_shoulders)
-    return near(error, width) * step.standing * ~goal.stepping
+    return near(error, width) * step.commanded * ~goal.stepping
 
 
 @reward()
@@ -138,7 +152,7 @@ def planted(step: Transition, width: MetresPerSecond = 0.2) -> Tensor:
     """At rest, the feet stay where they are. A robot that balances by shuffling would wander off."""
     goal = step.goal
     foot_speed = (step.body.foot_velocity.norm(dim=2) * goal.supports).sum(1)
-    return near(foot_speed, width) * step.standing * ~(goal.stepping | goal.in_move | goal.shifting)
+    return near(foot_speed, width) * step.commanded * ~(goal.stepping | goal.in_move | goal.shifting)
 
 
 @reward()

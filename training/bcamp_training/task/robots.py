@@ -24,6 +24,15 @@ def draw_robots(count: int, settings: TaskSettings, rng: np.random.Generator) ->
         shared, own = within(variation.gain, 1), within(variation.gain, JOINTS)
         return nominal * (SHARED_GAIN * shared + (1 - SHARED_GAIN) * own)
 
+    def back_emf() -> np.ndarray:
+        """The flattest line of any robot is the one that reaches its peak torque at a standstill."""
+        drawn = np.maximum(within(variation.back_emf, 1), within(variation.back_emf, 1))
+        flattest, default_flattest = (each.torque_limit / each.speed_limit for each in (robot, default))
+        towards_own = (drawn - default_flattest) / (default.back_emf - default_flattest)
+        return np.maximum(
+            flattest + towards_own * (robot.back_emf - flattest), drawn / default.back_emf * flattest
+        )
+
     lightest, heaviest = variation.payload
     payload = lightest + (heaviest - lightest) * within((0, 1)) ** LIGHT_LOAD_BIAS
     carried_high = np.outer(payload.clip(0) * within((0, RAISED_PER_KG)), [0, 0, 1])
@@ -33,8 +42,7 @@ def draw_robots(count: int, settings: TaskSettings, rng: np.random.Generator) ->
         kd=gains(settings.kd),
         strength=within(variation.strength),
         no_load_speed=within(variation.no_load_speed, 1) * robot.speed_limit / default.speed_limit,
-        back_emf=np.maximum(within(variation.back_emf, 1), within(variation.back_emf, 1))
-        * (robot.back_emf / default.back_emf),
+        back_emf=back_emf(),
         delay=rng.integers(shortest_delay, longest_delay + 1, count),
         friction=within(variation.friction),
         contact_time=within(variation.contact_time),

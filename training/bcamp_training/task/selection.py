@@ -7,15 +7,23 @@ from torch import Tensor
 from bcamp.errors import UserError
 from bcamp.schema import unknown
 from bcamp_training import terms
+from bcamp_training.policy.guides import Tracks
 from bcamp_training.policy.inputs import Inputs
 from bcamp_training.policy.observer import Observer
 from bcamp_training.settings import TaskSettings
-from bcamp_training.task import critic_observations, paper_rewards, penalties, rewards, terminations
+from bcamp_training.task import (
+    clip_rewards,
+    critic_observations,
+    paper_rewards,
+    penalties,
+    rewards,
+    terminations,
+)
 from bcamp_training.task.transition import Transition
 from bcamp_training.terms import Function, Kind, Term
 
 BUILT_IN = terms.defined_in(
-    *map(vars, (rewards, paper_rewards, penalties, terminations, critic_observations))
+    *map(vars, (rewards, clip_rewards, paper_rewards, penalties, terminations, critic_observations))
 )
 STYLE = "style"  # the weight of the motion prior's reward, which the learner works out
 
@@ -23,9 +31,11 @@ STYLE = "style"  # the weight of the motion prior's reward, which the learner wo
 class Selection:
     """`own_terms` are a user's. A name that no term has is refused."""
 
-    def __init__(self, settings: TaskSettings, own_terms: Sequence[Term] = ()) -> None:
+    def __init__(
+        self, settings: TaskSettings, own_terms: Sequence[Term] = (), tracks: Tracks | None = None
+    ) -> None:
         self._settings, self._available = settings, [*BUILT_IN, *own_terms]
-        self.observer = Observer(settings, own_terms)
+        self.observer = Observer(settings, own_terms, tracks)
         self.critic = Inputs(terms.select("critic", settings.observations.critic, self._available), settings)
         # A term without weight is not needed, so a run can go on without the file that defined it.
         self.rewards = self._bind("reward", (name for name, weight in settings.rewards.items() if weight))

@@ -15,9 +15,12 @@ from bcamp_training.policy import sequencer
 from bcamp_training.policy.timeline import Timeline
 from bcamp_training.settings import CONTROL_DT, TaskSettings
 from bcamp_training.task import playback
+from bcamp_training.task.failures import FailureMap
 from bcamp_training.task.library import Library
+from bcamp_training.tracks import targets
 
 POOL = 2048  # starts of each kind, for each behavior
+CANDIDATES = 4  # for each start, among which those that lead to failures are preferred
 GET_UP_S = 4.0  # that a fallen robot is given
 STANDING_GAP, FALLEN_GAP = 0.005, 0.035  # m above the ground
 
@@ -61,7 +64,7 @@ class Starts:
         pools = [self._fallen()]  # and then, for each behavior, a standing pool and one from its clips
         for slot, clips in enumerate(library.clips):
             standing = self._standing(slot)
-            drawn = library.draw(slot, POOL, rng) if clips else ()
+            drawn = library.draw(slot, POOL, rng, on_steps=timeline.behaviors[slot].tracked) if clips else ()
             pools += [
                 standing,
                 *([self._from_clip(clip, times, slot) for clip, times in drawn] or [standing]),
@@ -69,10 +72,16 @@ class Starts:
         columns = [np.concatenate(column) for column in zip(*pools, strict=True)]
         self._widths = [column.shape[1] for column in columns]
         self._table = torch.tensor(np.hstack(columns), dtype=torch.float32, device=device)
+        self._stages = torch.tensor(Start(*columns).sequence[:, sequencer.STAGE_COLUMN], device=device).long()
+        self.failure_map = FailureMap(timeline, device)
 
     def draw(self, slot: Tensor, from_clip: Tensor, fallen: Tensor) -> Start:
         pool = (1 + 2 * slot + from_clip) * ~fallen
-        start = Start(*self._table[pool * POOL + torch.randint_like(pool, POOL)].split(self._widths, 1))
+        candidates = pool[:, None] * POOL + torch.randint(POOL, (len(pool), CANDIDATES), device=pool.device)
+        risk = self.failure_map.risk()[self._stages[candidates]]
+        # The first to arrive, of waiting times with these rates, is drawn in proportion to them.
+        winner = (torch.rand_like(risk).log() / risk).argmax(1, keepdim=True)
+        start = Start(*self._table[candidates.gather(1, winner)[:, 0]].split(self._widths, 1))
         return start._replace(
             slot=start.slot[:, 0].long(), seconds=start.seconds[:, 0], reached=start.reached[:, 0]
         )
@@ -146,15 +155,17 @@ class Starts:
         """The episode's first step is played with the clip's own torques, and the cue follows on from it."""
         settings, count = self._settings, len(times)
         qpos, qvel = clip.sample(times)
-        qpos[:, :HEIGHT] = 0
-        time_share = MOVE_TIME_SHARE if settings.by_slot[slot].move else 1
+        behavior = self._timeline.behaviors[slot]
+        if not (behavior.tracked and behavior.move):  # which is judged by its place along the clip
+            qpos[:, :HEIGHT] = 0
+        time_share = MOVE_TIME_SHARE if behavior.move else 1
         return Start(
             qpos=qpos,
             qvel=qvel,
-            target=playback.targets(clip, times, settings),
+            target=targets(clip, times, settings),
             sequence=playback.sequencer_state(clip, times + CONTROL_DT, slot, self._timeline),
             command=np.tile(clip.label.command, (count, 1)),
             slot=np.full((count, 1), slot),
             seconds=self._rng.uniform(*settings.command_s, (count, 1)) * time_share,
-            reached=np.maximum.accumulate(clip.qpos[:, HEIGHT])[playback.frames(clip, times), None],
+            reached=np.maximum.accumulate(clip.qpos[:, HEIGHT])[clip.frames(times), None],
         )

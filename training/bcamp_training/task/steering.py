@@ -28,10 +28,7 @@ class Steering:
         """The operator's `command`, changed for the robots on a course. `forward` is each one's heading."""
         obstacles, (lowest, highest) = self._obstacles, (self._gait.command_min, self._gait.command_max)
         ahead, aside, yaw_rate, height = command.unbind(1)
-        choice, is_new = (
-            torch.rand_like(ahead) * (around.near_edge | around.at_wall),
-            is_new & obstacles.present,
-        )
+        choice, is_new = torch.rand_like(ahead) * around.near_edge, is_new & obstacles.present
         self.crossing = torch.where(is_new, choice < CROSSING, self.crossing)
         replaced = is_new & (choice < CROSSING + STOPPING)
         slowest, fastest = self._speeds

@@ -1,8 +1,11 @@
 """The ways in which a robot fails, which end its episode. None of them applies while it is getting up."""
 
+import math
+
+import torch
 from torch import Tensor
 
-from bcamp.kinematics import KNEE, SHOULDER
+from bcamp.kinematics import FEATURES, KNEE, SHOULDER
 from bcamp_training.task.transition import Transition
 from bcamp_training.terms import Metres, termination
 
@@ -27,12 +30,38 @@ def tipped_over(step: Transition, lean: float = 0.95, lean_in_hold: float = 0.8)
 @termination()
 def kneeling(step: Transition, lowest_knee: Metres = 0.035, from_risen: float = 0.3) -> Tensor:
     """Sitting on the shanks is stable, and so a trap for a policy that should learn to balance."""
-    return (step.goal.risen > from_risen) & (step.body.clearance[:, KNEE].amin(1) < lowest_knee)
+    balances = (step.goal.risen > from_risen) & (step.goal.supports.sum(1) <= 2)
+    return balances & (step.body.clearance[:, KNEE].amin(1) < lowest_knee)
 
 
 @termination()
 def sagged(step: Transition, margin: Metres = 0.09) -> Tensor:
     return step.goal.holding & (step.body.height < step.goal.height - margin)
+
+
+@termination()
+def off_clip(
+    step: Transition,
+    margin: Metres = 0.12,
+    margin_in_move: Metres = 0.25,
+    turn: float = 1.1,
+    travel: Metres = 0.55,
+) -> Tensor:
+    """A tracked behavior that is far under its clip, or a move that has missed its turn or its travel."""
+    goal = step.goal
+    too_low = step.body.height < goal.height - torch.where(goal.in_move, margin_in_move, margin)
+    astray = (step.move_error.attitude > turn) | (step.move_error.place.norm(dim=1) > travel)
+    return goal.scripted & (too_low | astray)
+
+
+@termination()
+def past_tilt_limit(step: Transition, limit: float = 1.12) -> Tensor:
+    """The supervisor goes by the vertical, whatever the ground.
+
+    `limit` is just short of a gait's own, rad.
+    """
+    upright = -step.body.features[:, FEATURES["gravity"]][:, 2]
+    return step.goal.in_gait & (upright < math.cos(limit)) & step.behavior_is_told
 
 
 @termination()

@@ -8,10 +8,11 @@ from torch import Tensor
 from bcamp_training.settings import Variation
 
 WAVELENGTHS = (0.35, 1.0)  # m; a shorter wave would curve away from the plane within one control step
+USABLE_GRIP = 0.85  # of the friction; on a steeper slope a robot could only slide
 
 
 class Terrain:
-    def __init__(self, rough: Tensor, variation: Variation) -> None:
+    def __init__(self, rough: Tensor, variation: Variation, friction: Tensor) -> None:
         def draw(*shape: int) -> Tensor:
             return torch.rand(len(rough), *shape, device=rough.device)
 
@@ -21,7 +22,8 @@ class Terrain:
 
         # A third of the rough ground slopes, a third is bumpy, and a third has some of both.
         blend, size = (3 * draw() - 1).clamp(0, 1), rough * draw() ** 0.4
-        self._slope = (size * blend * math.tan(variation.slope))[:, None] * directions(1)[:, 0]
+        steepness = (size * blend * math.tan(variation.slope)).minimum(USABLE_GRIP * friction)
+        self._slope = steepness[:, None] * directions(1)[:, 0]
         self._amplitude = size * (1 - blend) * variation.bumps / 4
         wavelength = WAVELENGTHS[0] + (WAVELENGTHS[1] - WAVELENGTHS[0]) * draw(2, 1)
         self._waves = 2 * math.pi / wavelength * directions(2)

@@ -12,6 +12,7 @@ from bcamp_training.settings import CONTROL_DT
 from bcamp_training.task.body import Body
 from bcamp_training.task.flights import TAKE_OFF_HEIGHT, Flight
 from bcamp_training.task.goal import Goal
+from bcamp_training.task.tracking import MoveError
 
 # Between each pair of values, a robot goes from not standing at all to standing. Lengths are the default
 # robot's.
@@ -53,6 +54,7 @@ class Transition:
     before: Body
     motors: Motors
     flight: Flight
+    move_error: MoveError
     mean_velocity_error: Tensor  # forward, leftward and yaw rate, over about a stride
     air_time: Tensor  # s since the last foot left the ground
     behavior_is_told: bool = True  # false for plain AMP, in which the policy chooses what to do
@@ -64,14 +66,14 @@ class Transition:
         self.speed_error = self.velocity_error[:, :2].norm(dim=1)  # in the plane
 
         # About the angle between the trunk's attitude and the wanted one, rad.
-        wanted_down = torch.stack([goal.pitch.sin(), torch.zeros_like(goal.pitch), -goal.pitch.cos()], 1)
-        self.lean = (body.down - wanted_down).norm(dim=1)
+        self.lean = (body.down - goal.down).norm(dim=1)
 
         # From 0 to 1. Most rewards are paid in proportion to it, or lying still would pay while the robot
         # should get up, and staying on four feet while it should rise.
         on_its_feet = ramp(self.lean, *GETTING_UP_LEAN) * ramp(body.height / scale.length, *GETTING_UP_HEIGHT)
         in_pose = torch.where(goal.in_hold, ramp(self.lean, *HOLD_LEAN), 1.0)
         self.standing = torch.where(goal.recovering, on_its_feet, in_pose)
+        self.commanded = self.standing * ~goal.scripted  # the same, for the rewards that a clip's would fight
 
         strenuous = goal.in_move | (goal.recovering & (self.standing < 1))
         running = (goal.speed / (RUNNING_SPEED * scale.speed)).clamp(min=1) ** RUNNING_EXPONENT

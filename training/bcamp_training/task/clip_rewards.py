@@ -1,0 +1,59 @@
+"""The rewards of a tracked behavior, each from 0 to 1. They compare the robot with its clip, step by step."""
+
+import torch
+from torch import Tensor
+
+from bcamp.kinematics import FEATURES
+from bcamp_training.task.rewards import near
+from bcamp_training.task.transition import Transition, ramp
+from bcamp_training.terms import Metres, MetresPerSecond, reward
+
+
+def _closing_in(error: Tensor, width: float, farthest: float) -> Tensor:
+    """Half of it is linear, or a half-hearted try would earn as little as none."""
+    return (near(error, width) + ramp(error, farthest, 0)) / 2
+
+
+@reward()
+def clip_joints(step: Transition, width: float = 0.2) -> Tensor:
+    """The legs on which a hold balances are left free."""
+    goal = step.goal
+    error_by_leg = (step.body.joint_pos - goal.aim.end_joint_pos).square().view(-1, 4, 3).mean(2)
+    judged = goal.scripted[:, None] | ~goal.supports
+    return near((error_by_leg * judged).mean(1).sqrt(), width) * goal.guided
+
+
+@reward()
+def clip_attitude(step: Transition, width: float = 0.15, farthest: float = 1.5) -> Tensor:
+    error = torch.maximum(step.lean, step.move_error.attitude)
+    return _closing_in(error, width, farthest) * step.goal.scripted
+
+
+@reward()
+def clip_height(step: Transition, width: Metres = 0.05) -> Tensor:
+    return near(step.body.height - step.goal.height, width) * step.goal.scripted
+
+
+@reward()
+def clip_velocity(step: Transition, width: MetresPerSecond = 0.4, angular_width: float = 1.5) -> Tensor:
+    features, aim = step.body.features, step.goal.aim
+    linear = (features[:, FEATURES["velocity"]] - aim.end_velocity).norm(dim=1)
+    angular = (features[:, FEATURES["angular_velocity"]] - aim.end_gyro).norm(dim=1)
+    return (near(linear, width) + near(angular, angular_width)) / 2 * step.goal.scripted
+
+
+@reward()
+def clip_place(step: Transition, width: Metres = 0.08, farthest: Metres = 0.6) -> Tensor:
+    """In a move, the travel since it began. In a hold, feet that stand still."""
+    goal = step.goal
+    foot_speed = (step.body.foot_velocity.norm(dim=2) * goal.aim.must_touch).sum(1)
+    error = torch.where(goal.in_move, step.move_error.place.norm(dim=1), foot_speed / 2)
+    return _closing_in(error, width, farthest) * goal.scripted
+
+
+@reward()
+def clip_feet(step: Transition) -> Tensor:
+    """On the ground and off it when the clip has them so."""
+    aim, contact = step.goal.aim, step.body.contact
+    wrong = aim.must_touch * ~contact + aim.must_lift * contact
+    return (1 - wrong.mean(1)) ** 2 * step.goal.scripted

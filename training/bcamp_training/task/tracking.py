@@ -1,0 +1,38 @@
+"""How far each robot is from the clip of a tracked move, in the frame in which the move began."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from bcamp import kinematics
+from bcamp.kinematics import QUAT_WXYZ
+from bcamp_training.task.body import Body
+from bcamp_training.task.goal import Goal
+
+
+class MoveError(NamedTuple):
+    """Zero outside a tracked move."""
+
+    place: Tensor  # forward and leftward, m
+    attitude: Tensor  # about the angle, rad; unlike `Transition.lean`, it counts the heading
+
+
+class MoveTracker:
+    def __init__(self, count: int, device: torch.device) -> None:
+        self.place, self.yaw = torch.zeros(count, 2, device=device), torch.zeros(count, device=device)
+        self.place_error = torch.zeros_like(self.place)
+
+    def follow(self, goal: Goal, body: Body, restarted: Tensor) -> MoveError:
+        """An episode starts in the frame of its clip."""
+        in_move = goal.in_move & goal.scripted
+        place, yaw = self.place * ~restarted[:, None], self.yaw * ~restarted
+        (x, y), cos, sin = (body.qpos[:, :2] - place).unbind(1), yaw.cos(), yaw.sin()
+        place_error = torch.stack([cos * x + sin * y, cos * y - sin * x], 1) - goal.aim.place
+        alignment = (kinematics.turned(goal.aim.quat_wxyz, yaw, torch) * body.qpos[:, QUAT_WXYZ]).sum(1)
+        attitude_error = 2 * (1 - alignment.square()).clamp(min=0).sqrt()
+
+        self.place = torch.where(in_move[:, None], place, body.qpos[:, :2])
+        self.yaw = torch.where(in_move, yaw, torch.atan2(body.forward[:, 1], body.forward[:, 0]))
+        self.place_error = place_error * in_move[:, None]
+        return MoveError(self.place_error, attitude_error * in_move)
