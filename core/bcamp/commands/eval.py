@@ -21,7 +21,7 @@ from bcamp.errors import UserError
 from bcamp.evaluation import runner, table
 from bcamp.evaluation.attempt import Setup
 from bcamp.evaluation.suites import SUITES
-from bcamp.motion import SHIPPED_LIBRARY, load_library
+from bcamp.motion import load_library
 from bcamp.policy import Policy
 from bcamp.runtime.policy_info import shipped_policy
 from bcamp.schema import read_yaml, unknown, validate
@@ -75,9 +75,7 @@ def run(args: argparse.Namespace) -> int:
     for policy in policies if args.motions else ():
         load_library(args.motions, policy.robot)  # a bad file should not wait for the last trials
     conditions = validate(Conditions, given, args.robot)
-    setup = Setup(
-        args.engine, conditions, not args.no_supervisor, args.motions or SHIPPED_LIBRARY, robot, args.scene
-    )
+    setup = Setup(args.engine, conditions, not args.no_supervisor, args.motions, robot, args.scene)
     report = runner.evaluate(paths, setup, args.suite, names, args.trials, args.seed, min(jobs, cores))
     print(json.dumps(report, indent=1) if args.json else table.render(report))
     return int(args.check and not all(policy["passed"] for policy in report["policies"]))

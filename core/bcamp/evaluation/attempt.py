@@ -12,7 +12,6 @@ import numpy as np
 from bcamp.evaluation.episode import Episode
 from bcamp.evaluation.trace import HORIZONTAL
 from bcamp.kinematics import HEIGHT, QUAT_WXYZ
-from bcamp.motion import SHIPPED_LIBRARY
 from bcamp.policy import Policy
 from bcamp.robots import JOINT_NAMES, Robot
 from bcamp.safety.limits import Limits
@@ -37,7 +36,7 @@ class Setup:
     engine: str = "mujoco"
     conditions: Conditions = Conditions()  # noqa: RUF009 (frozen); those given explicitly are not varied
     supervised: bool = True
-    library: Path = SHIPPED_LIBRARY  # that style is measured against
+    library: Path | None = None  # that style is measured against; None for the robot's shipped one
     robot: Robot | None = None  # None for the one that each policy was made for
     scene: str | None = None  # as `--scene` names it, for the suite `scene`
     limits: Limits | None = None  # None for the supervisor's own

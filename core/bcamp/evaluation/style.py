@@ -7,16 +7,16 @@ import numpy as np
 
 from bcamp.evaluation.trace import States
 from bcamp.kinematics import FEATURE_COUNT
-from bcamp.motion import load_library
+from bcamp.motion import load_library, shipped_library
 from bcamp.robots import Robot
 
 SPREAD_FLOOR = 0.05  # keeps a feature that hardly varies in the library from deciding the distance
 
 
-def style_distance(states: States, library: Path, behavior: str) -> float | None:
+def style_distance(states: States, library: Path | None, behavior: str) -> float | None:
     """Mean distance to the nearest frame of the behavior's clips: an RMS of features, in their spreads.
 
-    None if the library has no clip of that behavior for this robot.
+    None if the library has no clip of that behavior for this robot. Without a library it is the shipped one.
     """
     spread, references = _references(library, states.robot)
     if behavior not in references:
@@ -27,10 +27,11 @@ def style_distance(states: States, library: Path, behavior: str) -> float | None
 
 
 @cache
-def _references(library: Path, robot: Robot) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def _references(library: Path | None, robot: Robot) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The spread of each feature over the library, and each behavior's frames in units of that."""
     clips: dict[str, list[np.ndarray]] = {}
-    for clip in load_library(library):
+    library = library or shipped_library(robot)
+    for clip in load_library(library) if library else ():
         if clip.robot.is_same_model(robot):
             clips.setdefault(clip.label.behavior, []).append(robot.legs.features(clip.qpos, clip.qvel))
     if not clips:

@@ -19,7 +19,7 @@ from bcamp.evaluation.sweep import find_limit, ladder
 from bcamp.evaluation.targets import at_least, at_most, better, meets
 from bcamp.evaluation.trace import States, Trace
 from bcamp.evaluation.trials import gaits, holds, moves, obstacles, routines, stairs
-from bcamp.motion import SHIPPED_LIBRARY, load_library
+from bcamp.motion import load_library, shipped_library
 from bcamp.policy import Policy
 from bcamp.robots import RobotFiles
 from bcamp.runtime.pilot import Pilot
@@ -360,11 +360,15 @@ def test_a_fall_spoils_a_figure_but_only_lowers_a_rate():
     assert meets(Figure("step", "%", 0.9, 10, {"fell": 1}, (0.6, 0.98)), at_least(0.9))
 
 
-def test_a_clip_is_at_no_distance_from_its_own_behavior_only():
-    clip = next(clip for clip in load_library() if clip.label.behavior == "jump")
-    states = States(np.hstack([clip.qpos, clip.qvel]), A1)
-    assert style_distance(states, SHIPPED_LIBRARY, "jump") < 1e-4
-    assert style_distance(states, SHIPPED_LIBRARY, "biped") > 0.3
+@pytest.mark.parametrize(
+    "name", [name for name in robots.shipped_names() if shipped_library(robots.load(name))]
+)
+def test_a_clip_of_the_robots_library_is_at_no_distance_from_its_own_behavior_only(name):
+    robot = robots.load(name)
+    clip = next(clip for clip in load_library(shipped_library(robot)) if clip.label.behavior == "jump")
+    states = States(np.hstack([clip.qpos, clip.qvel]), robot)
+    assert style_distance(states, None, "jump") < 1e-4
+    assert style_distance(states, None, "biped") > 0.3
 
 
 @pytest.mark.parametrize("physics", ["mujoco", "pybullet"])
