@@ -68,11 +68,11 @@ test-core: dev
 test-training: dev
 	$(PATIENT) $(BIN)/pytest $(foreach other,core teleop dds ros stock_ros,--ignore tests/$(other))
 
-test-oldest:
 ifeq ($(OLDEST_PYTHON),)
+test-oldest:
 	@echo "Skipped the tests on Python 3.10: none was found. Name one with OLDEST_PYTHON=PATH."
 else
-	$(MAKE) --no-print-directory .venv-oldest/.made
+test-oldest: .venv-oldest/.made
 	$(PATIENT) env -u PYTHONPATH .venv-oldest/bin/pytest --sample tests/core tests/teleop
 endif
 

@@ -9,7 +9,6 @@ from bcamp.policy import Policy
 from bcamp.sim import Conditions, engine
 from bcamp.sim.motors import Motors
 from bcamp.sim.mujoco_engine import MujocoEngine
-from bcamp.sim.pybullet_engine import PybulletEngine
 
 GO1, GO2 = robots.load("go1"), robots.load("go2")
 
@@ -36,7 +35,14 @@ def test_a_knee_is_a_hips_motor_behind_a_further_gear(robot, mass, knee_gear):
     )
 
 
-@pytest.mark.parametrize("make", [MujocoEngine, PybulletEngine])
+def pybullet_engine(robot):
+    pytest.importorskip("pybullet")
+    from bcamp.sim.pybullet_engine import PybulletEngine
+
+    return PybulletEngine(robot=robot)
+
+
+@pytest.mark.parametrize("make", [MujocoEngine, pybullet_engine])
 @pytest.mark.parametrize("robot", [GO1, GO2], ids=lambda robot: robot.name)
 def test_it_stands_on_its_feet_and_a_limp_knee_folds_past_its_range(robot, make):
     world = make(robot=robot)

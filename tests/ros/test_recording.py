@@ -53,8 +53,7 @@ def test_the_report_agrees_with_the_simulator(demo, tmp_path, capsys, source, ap
             row for row in run["stretches"] if row["command"][axis] == approx(seen[name]["command"], 0.02)
         ]
         assert rows[0]["achieved"][axis] == approx(seen[name]["speed"], abs=0.1)
-    jump = run["jumps"][0]
-    assert len(run["jumps"]) <= sum("apex" in figures for figures in seen.values())
+    (jump,) = run["jumps"]
     assert jump["apex"] == approx(seen["jump"]["apex"], abs=apex)
     assert jump["flight_time"] == approx(seen["jump"]["flight"], abs=flight)
     assert run["figures"]["upright_time"]["value"] >= seen["biped"]["seconds"] - flight

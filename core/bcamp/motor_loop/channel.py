@@ -1,6 +1,7 @@
 """The private line between the bridge and its motor loop. Neither end can block the other."""
 
 import contextlib
+import os
 import pickle
 import socket
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from bcamp.safety.limits import Limits
 from bcamp.safety.messages import Request
 from bcamp.wire.transport import DdsLink, Link
 
-_MAX_BYTES = 1 << 16
+_LARGEST_PACKET = 1 << 14  # bytes
 
 
 class Order(Enum):
@@ -60,7 +61,10 @@ class Ask:
 
 
 class Channel:
-    """One end of a sequenced-packet socket pair. What finds no room, or is too large, is dropped."""
+    """One end of a sequenced-packet socket pair. What finds no room is dropped.
+
+    A message that is larger than a packet, such as a policy's paths, travels as a file in memory.
+    """
 
     def __init__(self, end: socket.socket) -> None:
         self._end = end
@@ -72,16 +76,25 @@ class Channel:
 
     def send(self, message: Any) -> None:
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        if len(data) <= _MAX_BYTES:
-            with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):
+            if len(data) <= _LARGEST_PACKET:
                 self._end.send(data)
+                return
+            with open(os.memfd_create("message"), "wb") as file:
+                file.write(data)
+                file.seek(0)
+                socket.send_fds(self._end, [b"."], [file.fileno()])
 
     def receive(self, most: int = 16) -> list[Any]:
         messages: list[Any] = []
         # A peer that exits with unread messages shows as one reset, ahead of its own last ones.
         with contextlib.suppress(BlockingIOError, ConnectionResetError):
             while len(messages) < most and not self.closed:
-                if data := self._end.recv(_MAX_BYTES):
+                data, descriptors, _, _ = socket.recv_fds(self._end, _LARGEST_PACKET, 1)
+                if descriptors:
+                    with open(descriptors[0], "rb") as file:
+                        messages.append(pickle.load(file))
+                elif data:
                     messages.append(pickle.loads(data))
                 else:
                     self.closed = True

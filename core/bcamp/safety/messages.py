@@ -67,7 +67,7 @@ class PolicySummary:
 
 
 def without_urdf(robot: Robot) -> Robot:
-    """Small enough for one message to the motor loop, which needs only the figures."""
+    """For the motor loop, which needs only the figures."""
     return replace(robot, urdf="")
 
 

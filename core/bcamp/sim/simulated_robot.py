@@ -149,7 +149,8 @@ class SimulatedRobot:
         """It takes turns with any other controller, so the two fight."""
         if self.built_in:
             physics, was_in_charge = self.engine, self.own_command
-            self.own_command = self.built_in.command(physics.qpos[JOINT_POS], self.faults, physics.time)
+            joint_pos = physics.qpos[JOINT_POS].tolist()
+            self.own_command = self.built_in.command(joint_pos, self.faults, physics.time)
             if self.own_command and physics.steps % 2:
                 self._adopt(self.own_command)
             elif was_in_charge and not self.own_command:

@@ -23,10 +23,10 @@ from bcamp.cli import main
 from bcamp.commands.doctor import probe
 from bcamp.errors import UserError
 from bcamp.motor_loop import watchdog
+from bcamp.motor_loop.channel import Channel
 from bcamp.motor_loop.motors import Motors
 from bcamp.policy import Policy
 from bcamp.simulated.client import HOST, SimClient
-from bcamp.wire import go1_sdk
 from bcamp.wire.protocols import protocol_of
 from bcamp.wire.transport import DdsLink, Link, Spare, bind
 
@@ -104,7 +104,9 @@ def stack(policy, model):
 
 LIBRARY = os.environ.get("BCAMP_SDK_LIBRARY")
 NO_LIBRARY = pytest.mark.skipif(not LIBRARY, reason="BCAMP_SDK_LIBRARY names no Unitree library")
-NO_PACKAGE = pytest.mark.skipif(not find_spec(go1_sdk.MODULE), reason="unitree-legged-sdk is not installed")
+NO_PACKAGE = pytest.mark.skipif(
+    not find_spec("unitree_legged_sdk"), reason="unitree-legged-sdk is not installed"
+)
 
 
 @pytest.mark.parametrize(
@@ -203,6 +205,16 @@ def test_a_signal_to_every_process_comes_down_and_lies_down(stack, number, behav
     assert (stack.told["mode"], stack.told["last_fault"]) == ("PASSIVE", "")
     assert stack.told["farewell"].endswith("has the motors again") == (model == "go2")
     assert not alive(stack.told["loop"]) and not alive(stack.told["watchdog"])
+
+
+def test_a_message_of_any_size_reaches_the_motor_loop_in_its_turn():
+    bridge, loop = map(Channel, socket.socketpair(type=socket.SOCK_SEQPACKET))
+    messages = ["first", "a policy with long paths" * 100_000, "last"]
+    for message in messages:
+        bridge.send(message)
+    bridge.close()
+    assert loop.receive() == messages and loop.closed
+    loop.close()
 
 
 def test_only_a_robot_on_this_computer_can_be_called_simulated(policy, monkeypatch):

@@ -15,15 +15,18 @@ from bcamp.errors import UserError
 from bcamp.motor_loop.motors import Motors
 from bcamp.policy import Policy
 from bcamp.robots import JOINT_NAMES, Robot
+from bcamp.ros import discovery
 from bcamp.ros.node import LATCHED, NEWEST, RECENT, BaseNode
 from bcamp.safety.limits import Limits, read_limits
 from bcamp.safety.locks import parse_names
 from bcamp.safety.messages import Request, Sample, Status
 from bcamp.safety.state import RobotState
 from bcamp.schema import unknown
+from bcamp.wire.protocols import protocol_of
 from bcamp.wire.remote import RemoteWatch
+from bcamp.wire.transport import LOOPBACK, LOOPBACK_INTERFACE, ROBOT_PORT, DdsLink, Link
 from bcamp_msgs import msg, srv
-from bcamp_policy import convert, links
+from bcamp_policy import convert
 from bcamp_policy.urdf import robot_description
 
 REQUESTS = {request.name.lower(): request for request in Request}
@@ -36,7 +39,7 @@ class BridgeNode(BaseNode):
         super().__init__("bridge")
         sys.setswitchinterval(0.0005)  # the default would let this thread keep a state waiting for 5 ms
         robot = self._robot()
-        link = links.from_parameters(robot, self.parameter)
+        link = self._link(robot)
         limits_file = self.parameter("limits", "")
         limits = read_limits(Path(limits_file), robot) if limits_file else Limits()
 
@@ -89,6 +92,17 @@ class BridgeNode(BaseNode):
         """The one that `model` names, or else the one that the file `policy` was made for."""
         model, policy = self.parameter("model", ""), self.parameter("policy", "")
         return Policy(policy).robot if policy and not model else robots.load(model or robots.DEFAULT)
+
+    def _link(self, robot: Robot) -> Link | DdsLink:
+        """By default it is where `bcamp sim` serves the robot."""
+        if protocol_of(robot).link_type is DdsLink:
+            usual = DdsLink.on(self.parameter("interface", LOOPBACK_INTERFACE))
+            link = DdsLink(usual.interface, self.parameter("dds_domain", usual.domain))
+            discovery.keep_off(link, discovery.chosen())
+            return link
+        address, port = self.parameter("address", LOOPBACK), self.parameter("port", ROBOT_PORT)
+        library, sdk = self.parameter("sdk_library", "") or None, self.parameter("sdk", False)
+        return Link(address, port, self.parameter("local_port", 0), library, sdk)
 
     def _on_sample(self, sample: Sample) -> None:
         convert.write_sample(sample, self._sample)

@@ -1,6 +1,5 @@
-"""Where the bridge finds the robot: from the launch arguments, and as the bridge's parameters."""
+"""Where the launch arguments say that the robot is."""
 
-from collections.abc import Callable
 from typing import Any
 
 from bcamp.errors import UserError
@@ -10,8 +9,6 @@ from bcamp.wire.go2 import cyclone
 from bcamp.wire.protocols import protocol_of
 from bcamp.wire.transport import LOOPBACK, LOOPBACK_INTERFACE, ROBOT_ADDRESS, ROBOT_PORT, DdsLink, Link
 from bcamp_policy.arguments import LaunchArguments
-
-USUAL_DOMAIN = -1  # as the value of a parameter, which cannot be None
 
 
 def choose_link(robot: Robot, arguments: LaunchArguments, simulator_port: int) -> Link | DdsLink:
@@ -49,20 +46,7 @@ def _dds_link(robot: Robot, arguments: LaunchArguments) -> DdsLink:
 
 
 def as_parameters(link: Link | DdsLink) -> dict[str, Any]:
+    """Those of the bridge."""
     if isinstance(link, DdsLink):
         return {"interface": link.interface, "dds_domain": link.domain}
     return vars(link)
-
-
-def from_parameters(robot: Robot, parameter: Callable[[str, Any], Any]) -> Link | DdsLink:
-    """By default it is where `bcamp sim` serves the robot."""
-    if protocol_of(robot).link_type is DdsLink:
-        domain = parameter("dds_domain", USUAL_DOMAIN)
-        link = DdsLink.on(
-            parameter("interface", LOOPBACK_INTERFACE), None if domain == USUAL_DOMAIN else domain
-        )
-        discovery.keep_off(link, discovery.chosen())
-        return link
-    address, port = parameter("address", LOOPBACK), parameter("port", ROBOT_PORT)
-    library, sdk = parameter("sdk_library", "") or None, parameter("sdk", False)
-    return Link(address, port, parameter("local_port", 0), library, sdk)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -177,7 +178,7 @@ class Scenario:
         seen = self._truth.watch(seconds)
         height, tilts_deg = behavior.command_default[HEIGHT], np.degrees([abs(behavior.hold.pitch)])
         if cycle := _cycle(behavior):
-            height, tilts_deg = np.mean([waypoint.height for waypoint in cycle]), _tilts_deg(cycle)
+            height, tilts_deg = fmean(waypoint.height for waypoint in cycle), _tilts_deg(cycle)
         tilt_deg = np.degrees(metrics.tilt(seen.quat_wxyz))
         lifted = [leg not in behavior.hold.feet for leg in LEGS]
         held = (
