@@ -114,7 +114,7 @@ def command_fields(command: MotorCommand) -> list[float]:
 
 
 def command_from(motors: tuple) -> MotorCommand:
-    mode, position, velocity, torque, kp, kd = _columns(motors)
+    mode, position, velocity, torque, kp, kd = columns_of(motors)
     gains = _scaled(kp, KP_SCALE), _scaled(kd, KD_SCALE)
     return MotorCommand(position, *gains, velocity, _scaled(torque, TORQUE_SCALE), mode)
 
@@ -128,7 +128,7 @@ def sensor_fields(state: RobotState) -> tuple[float, ...]:
 
 def state_from(fields: tuple, torque_scale: int, battery: int | None = None) -> RobotState:
     """From a header, `SENSORS` and `FEET_CLOCK_REMOTE`. The library's structs have the same order."""
-    mode, joint_pos, joint_vel, torque, temperature = _columns(fields[_MOTORS])
+    mode, joint_pos, joint_vel, torque, temperature = columns_of(fields[_MOTORS])
     remote_bytes = fields[_REMOTE]
     return RobotState(
         quat_wxyz=fields[_QUAT],
@@ -156,7 +156,7 @@ def _interleave(*columns: Floats) -> list[float]:
     return fields
 
 
-def _columns(motors: tuple) -> list[tuple]:
+def columns_of(motors: tuple) -> list[tuple]:
     width = len(motors) // JOINTS
     return [motors[place::width] for place in range(width)]
 

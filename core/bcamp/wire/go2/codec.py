@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from bcamp.safety.state import BRAKE, JOINTS, SERVO, MotorCommand, RobotState
 from bcamp.wire import remote
-from bcamp.wire.codec import checksum
+from bcamp.wire.codec import checksum, columns_of
 
 SLOTS = 20
 DRIVE, STOP = 0x01, 0x00  # motor modes. The A1's 0x0A does not drive.
@@ -110,12 +110,12 @@ def decode_bare_state(packet: bytes, tick: int) -> RobotState | None:
 
 def _command_from(fields: tuple) -> MotorCommand:
     motors = fields[1 : 1 + JOINTS * _COMMAND_WIDTH]
-    mode, position, velocity, torque, kp, kd, _ = _columns(_COMMAND_WIDTH, motors)
+    mode, position, velocity, torque, kp, kd, _ = columns_of(motors)
     return MotorCommand(position, kp, kd, velocity, torque, _modes_from_wire(mode))
 
 
 def _state_from(fields: tuple) -> RobotState:
-    mode, joint_pos, joint_vel, _, torque, _, temperature, _ = _columns(_STATE_WIDTH, fields[_MOTORS])
+    mode, joint_pos, joint_vel, _, torque, _, temperature, _ = columns_of(fields[_MOTORS])
     status, charge, details = fields[_BATTERY]
     remote_bytes = fields[_REMOTE]
     return RobotState(
@@ -150,7 +150,3 @@ def _records(width: int, *columns: Sequence[object]) -> list[object]:
     for place, column in enumerate(columns):
         fields[place::width] = column
     return fields
-
-
-def _columns(width: int, motors: tuple) -> list[tuple]:
-    return [motors[place::width] for place in range(width)]
