@@ -39,6 +39,7 @@ Figures = dict[str, float]
 CPU = torch.device("cpu")
 HEADLINE_ENVS = 1024
 EXPLORATION = 0.15  # rad; about the spread of the joint targets in training
+LEVEL = "task.obstacles.share=0"
 PAPER_LEARNER = (
     "learner={actor: [512, 256, 128], critic: [512, 256, 128], optimiser: adam, "
     "epochs: 5, minibatches: 4, horizon: 24, prior: {updates: 0}}"
@@ -94,7 +95,7 @@ class Benchmark:
         learner = self._learner(self.default)
         learner.iterate(0)
         memory_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        on_mjbatch = self._learner(self.default, "mjbatch")
+        on_mjbatch = self._learner(overrides.change(self.default, assignments=[LEVEL]), "mjbatch")
         ours, ours_on_mjbatch, bare = self._seconds(
             partial(learner.iterate, 0), partial(on_mjbatch.iterate, 0), _bare_physics(self.default)
         )
@@ -107,10 +108,13 @@ class Benchmark:
         }
 
     def _on_stairs(self) -> Figures:
-        """The `stairs` preset's task against the default, with the same learner and no curriculum."""
-        level = overrides.change(self.default, assignments=["curriculum_steps=0"])
-        stairs = overrides.change(level, overrides.PRESETS / "stairs.yaml")
-        stairs = level.model_copy(update={"task": stairs.task})
+        """With half of the robots on obstacles against none, and no curriculum."""
+        level, stairs = (
+            overrides.change(
+                self.default, assignments=["curriculum_steps=0", f"task.obstacles.share={share}"]
+            )
+            for share in (0, 0.5)
+        )
         level_s, stairs_s = self._seconds(
             *(partial(self._learner(each).iterate, 0) for each in (level, stairs))
         )

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from bcamp_experiments import results
 from bcamp_experiments.papers import runs, scoring
-from bcamp_training.settings import Settings
 
 ARMS = {"default": runs.arm("default"), "paper": runs.arm("paper")}
 CURVES = {
@@ -34,7 +33,7 @@ FIGURES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    runs.add_arguments(parser, Settings().steps)
+    runs.add_arguments(parser, runs.LEVEL_GROUND_STEPS)
 
 
 def run(args: argparse.Namespace) -> None:

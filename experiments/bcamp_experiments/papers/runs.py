@@ -22,6 +22,7 @@ from bcamp_training.settings import Settings
 from bcamp_training.trainer import Run
 
 Arms = dict[str, Settings]
+LEVEL_GROUND_STEPS = 12_000_000  # in which `default` learns its behaviors there
 LAST_POLICY = "last.onnx"
 SIDE_BY_SIDE = 24  # on a GPU, which one small run leaves mostly idle; torch has 32 streams
 
@@ -35,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser, steps: int) -> None:
 
 
 def arm(preset: str, *assignments: str) -> Settings:
-    return overrides.change(overrides.preset(preset), assignments=assignments)
+    """On ground without obstacles, as in the paper."""
+    return overrides.change(overrides.preset(preset), assignments=["task.obstacles.share=0", *assignments])
 
 
 def plan(arms: Arms, args: argparse.Namespace) -> dict[str, dict[Path, Settings]]:
