@@ -42,7 +42,9 @@ def filled(kind, values):
     return kind(**dict.fromkeys(kind._fields) | tensors)
 
 
-def body(joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders=0.3, **changes):
+def body(
+    joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders=0.3, near_edge=False, **changes
+):
     features = np.zeros(46)
     features[FEATURES["gravity"]] = gravity
     values = {
@@ -61,9 +63,12 @@ def body(joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders
         "foot_force": np.zeros((4, 3)),
         "limb_force": np.zeros((4, 3)),
         "trunk_force": [0, 0, 0],
+        "belly_clearance": [1] * 5,
         "grade": 0,
     }
-    return filled(Body, values | changes)._replace(surroundings=Surroundings.bare(1, torch.device("cpu")))
+    return filled(Body, values | changes)._replace(
+        surroundings=Surroundings.bare(1, torch.device("cpu"))._replace(near_edge=torch.tensor([near_edge]))
+    )
 
 
 def transition(
@@ -200,6 +205,8 @@ CASES = [
     ("off_clip", {"goal": SCRIPTED | {"height": 0.56}}, True),
     ("off_clip", {"goal": SCRIPTED | {"height": 0.54}}, False),
     ("off_clip", {"goal": SCRIPTED, "move_error": {"attitude": 1.2}}, True),
+    ("off_clip", {"goal": SCRIPTED, "now": {"trunk_force": [0, 0, 5]}}, True),
+    ("low_belly", {"now": {"belly_clearance": [1, 1, 1, 0.07, -0.065], "near_edge": True}}, 0.5),
     ("past_tilt_limit", {"now": {"gravity": (0.92, 0, -0.39)}}, True),
     ("past_tilt_limit", {"goal": HOLD, "now": {"gravity": (1, 0, 0)}}, False),
     ("stance", {"now": feet_moved((0.09, 0, 0), STILL, STILL, STILL)}, 0.5),

@@ -59,5 +59,8 @@ def test_each_joint_varies_around_its_own_figures(tmp_path):
     datasheet.write_text(datasheet.read_text().replace(usual, geared))
     task = overrides.for_robot(settings.Settings(), robots.load(folder)).task
     drawn = draw_robots(8, task, np.random.default_rng(0))
-    assert drawn.back_emf[:, 2] == pytest.approx(2 * drawn.back_emf[:, 0])
+    flattest = 33.5 / 21  # it reaches the peak torque at a standstill
+    assert (drawn.back_emf[:, 2] - flattest) / (6.8 - flattest) == pytest.approx(
+        (drawn.back_emf[:, 0] - flattest) / (3.4 - flattest)
+    )
     assert drawn.armature[:, 2] == pytest.approx(4 * drawn.armature[:, 0])

@@ -88,7 +88,6 @@ def _from_data(data: dict[str, Any], path: Path) -> Checkpoint:
         raise UserError(f"{path}: checkpoint format {version} needs a newer bcamp; upgrade it")
     data["settings"] = json.loads(data["settings"])
     migrations.migrate(data, version)
-    data.setdefault("obstacle_sizes", {})  # TEMP
     data["columns"], data["tracks"] = Columns(**data["columns"]), _each_column(data["tracks"], Tensor.numpy)
     data["settings"] = schema.validate(Settings, data["settings"], path)
     return Checkpoint(**data)

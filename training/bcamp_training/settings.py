@@ -66,7 +66,7 @@ class Variation(Record):
     sensor_noise: Weight = 1.0  # a factor on the noise in task/sensors.py
     kick: Weight = 1.8  # m/s, in the first gait
     nudge: Weight = 0.25  # m/s, in every other behavior
-    rough_share: Share = 0.05  # of the robots; they only walk
+    rough_share: Share = 0.04  # of the robots; they only walk
     slope: Weight = 0.3  # rad
     bumps: Weight = 0.07  # m, from trough to crest
     ledge: Weight = 0.28  # m by which the ground may rise under a high jump
@@ -85,21 +85,21 @@ class ObstacleSizes(Record):
 
 OBSTACLE_KINDS = tuple(ObstacleSizes.model_fields)
 OBSTACLE_MIX = {
-    "kerb": 0.22, "ledge": 0.06, "stairs_up": 0.32, "stairs_down": 0.17, "blocks": 0.11, "wall": 0.06,
+    "kerb": 0.18, "ledge": 0.04, "stairs_up": 0.5, "stairs_down": 0.14, "blocks": 0.1, "wall": 0.04,
 }  # fmt: skip
 # Near an edge the rules of a level trot cannot be kept. These rewards and penalties keep this much of
 # their say.
 EASED = {
-    "style": 0.5, "swing": 0.0, "stance": 0.0, "contact": 0.35, "posture": 0.35, "height": 0.35,
-    "power": 0.4, "torque": 0.4, "chatter": 0.4, "splay": 0.4, "wobble": 0.4, "slip": 0.4, "impact": 0.4,
-    "knees": 0.0, "pushing": 0.25, "limb_contact": 0.06,
+    "style": 0.5, "swing": 0.0, "stance": 0.0, "contact": 0.35, "posture": 0.35, "height": 0.1,
+    "power": 0.25, "torque": 0.4, "chatter": 0.4, "splay": 0.4, "wobble": 0.4, "slip": 0.4, "impact": 0.4,
+    "knees": 0.0, "pushing": 0.25, "limb_contact": 0.04,
 }  # fmt: skip
 
 
 class ObstacleSettings(Record):
     """Ground with edges; see task/obstacles.py. Lengths and speeds are for the default robot."""
 
-    share: Share = 0.36  # of the robots; they only walk
+    share: Share = 0.45  # of the robots; they only walk
     mix: dict[str, Weight] = OBSTACLE_MIX
     sizes: ObstacleSizes = ObstacleSizes()
     tread: Annotated[PositiveRange, AfterValidator(_fits_a_foot)] = (0.24, 0.36)  # m
@@ -167,8 +167,9 @@ PENALTIES = {
     "limb_contact": 0.5,
     "trunk_contact": 0.4,
     "pushing": 0.0,
-    "low_swing": 0.2,
-    "peak_power": 1.0,
+    "low_swing": 0.4,
+    "low_belly": 1.0,
+    "peak_power": 0.25,
 }
 # Those of task/terminations.py.
 TERMINATIONS = ("body_on_ground", "tipped_over", "kneeling", "sagged", "rose_too_low", "past_tilt_limit")
@@ -221,7 +222,7 @@ class TaskSettings(Record):
     labelled_prior: bool = True  # off: any clip's style will do, whatever the behavior
     drift_from: Literal["legs", "estimate"] = "legs"  # how a hold measures its drift; see policy/station.py
     keeps_heading: bool = True  # a hold that drifts by its legs also turns back to its heading
-    recovery_margin: Weight = 0.15  # rad that the targets keep from the joints' stops while the robot gets up
+    recovery_margin: Weight = 0.1  # rad that the targets keep from the joints' stops while the robot gets up
     # By name. A settings file may give a behavior file in place of the keys. A behavior's place here is its
     # slot.
     behaviors: dict[str, Behavior] = Field(default_factory=_built_in_behaviors, max_length=32)
@@ -310,13 +311,13 @@ class TaskSettings(Record):
 class Settings(Record):
     format: Literal[2] = 2
     seed: int = Field(default=0, ge=0, lt=2**31)
-    steps: int = Field(default=22_000_000, gt=0)  # control steps of all robots on all ranks
+    steps: int = Field(default=20_000_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
     curriculum_steps: int = Field(default=4_000_000, ge=0)  # until speeds, kicks and terrain are at full size
-    validate_every: int = Field(default=7_500_000, gt=0)
+    validate_every: int = Field(default=10_000_000, gt=0)
     library: Path | None = None  # the shipped one if not given
     task: TaskSettings = Field(default_factory=TaskSettings)
-    learner: LearnerSettings = LearnerSettings()
+    learner: LearnerSettings = LearnerSettings(noise_factors={"walk": 0.7, "jump": 0.7})
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":

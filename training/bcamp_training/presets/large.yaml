@@ -5,10 +5,11 @@ curriculum_steps: 50000000
 validate_every: 200000000
 task:
   behaviors: {biped: {hold: {march: false}}}
+  obstacles: {share: 0.36}
   recover_share: 0.1
   run_share: 0.35
   command_s: [1, 6]
-  variation: {kick: 3.6, rough_share: 0.16}
+  variation: {kick: 3.6, rough_share: 0.08}
   rewards: {sprint: 8, contact: 1.2, march: 0, planted: 4, apex: 8, hurdle: 10}
   penalties: {hop: 3, crossing: 15, joint_stops: 5, joint_speed: 0.05}
 learner:

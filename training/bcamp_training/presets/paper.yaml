@@ -65,7 +65,7 @@ task:
   penalties:
     {power: 0, torque: 0, chatter: 0, joint_stops: 0, joint_speed: 0, overreach: 0,
      splay: 0, flail: 0, wobble: 0, slip: 0, hop: 0, impact: 0, knees: 0, crossing: 0,
-     limb_contact: 0, trunk_contact: 0, low_swing: 0, peak_power: 0}
+     limb_contact: 0, trunk_contact: 0, low_swing: 0, low_belly: 0, peak_power: 0}
 learner:
   actor: [512, 256, 128]
   critic: [512, 256, 128]
@@ -82,6 +82,7 @@ learner:
   target_kl: 0
   initial_std: 1
   min_std: [0.01, 0.01]
+  noise_factors: {walk: 1, jump: 1}
   pace: [1, 1]
   cloning_updates: 0
   normalise_per_group: false

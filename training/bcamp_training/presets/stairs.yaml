@@ -6,7 +6,7 @@ validate_every: 8000000
 task:
   obstacles: {share: 0.5}
   variation: {rough_share: 0.1, slope: 0.6}
-  penalties: {limb_contact: 0.5, trunk_contact: 0.4, low_swing: 0.2, peak_power: 1.0}
+  penalties: {limb_contact: 0.5, trunk_contact: 0.4, low_swing: 0.4, low_belly: 1.0}
 learner:
   horizon: 24
   discount: 0.98

@@ -8,4 +8,4 @@ task:
   run_share: 0
   recover_share: 0
   behaviors: {walk: {command_max: [1.5, 0.8, 2.0, 0.33]}}
-learner: {discount: 0.965, min_std: [0.25, 0.09]}
+learner: {discount: 0.965, min_std: [0.25, 0.09], noise_factors: {walk: 1}}

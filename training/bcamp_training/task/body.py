@@ -16,6 +16,8 @@ from bcamp_training.task.terrain import Terrain
 
 TOUCH = 0.003  # m; a sole this near the ground is on it, though it may be unloaded for a moment
 STEEPEST_GRADE = 1.0  # that the trunk is asked to follow on steps
+# Points along the trunk's underside, in distances of a hip from its middle.
+BELLY = (-1.3, -0.5, 0.1, 0.7, 1.55)
 GRADE_RATE = 0.25  # of its running mean; the feet go up one at a time, and the trunk need not jerk with them
 
 
@@ -42,6 +44,7 @@ class Body(NamedTuple):
     trunk_force: Tensor  # N x 3
     # The obstacles around it.
     surroundings: Surroundings
+    belly_clearance: Tensor  # above them, at each of `BELLY`; negative before a face that is higher
     grade: Tensor  # the rise of the steps under it, for each m along its heading
 
     @property
@@ -60,6 +63,8 @@ class BodyMeter:
         self._legs = robot.legs._replace(mounts=torch.tensor(robot.legs.mounts, device=device).float())
         self._foot_radius, self._terrain, self._obstacles = robot.foot_radius, terrain, obstacles
         self._hip_distance = float(np.ptp(robot.legs.mounts[:, 0]))  # from the rear hips to the front ones
+        along = torch.tensor(BELLY, device=device) * self._hip_distance / 2
+        self._belly = torch.stack([along, 0 * along, 0 * along - robot.trunk_size[2] / 2])
         self._bare = Surroundings.bare(len(terrain.level), device)
 
     def measure(self, qpos: Tensor, qvel: Tensor, report: Report, before: Body | None) -> Body:
@@ -72,7 +77,10 @@ class BodyMeter:
         forward = torch.stack([matrix[:, 1, 1], -matrix[:, 0, 1]], 1)
         height, clearance = self._above_smooth_ground(qpos, legs_world)
         slope, surroundings, grade = self._terrain.slope, self._bare, torch.zeros_like(height)
+        belly = qpos[:, None, POSITION] + (matrix[:, :, :, None] * self._belly).sum(2).mT
+        belly_clearance = torch.ones_like(belly[..., HEIGHT])
         if self._obstacles:
+            belly_clearance = belly[..., HEIGHT] - self._obstacles.height_at(belly[..., :2])
             heading = forward / (forward.norm(dim=1, keepdim=True) + 1e-6)
             under_legs = self._obstacles.height_at(legs_world.flatten(1, 2)[..., :2]).view_as(clearance)
             under_feet = under_legs[:, FOOT]
@@ -106,6 +114,7 @@ class BodyMeter:
             limb_force=report.limb_force,
             trunk_force=report.trunk_force,
             surroundings=surroundings,
+            belly_clearance=belly_clearance,
             grade=grade,
         )
 

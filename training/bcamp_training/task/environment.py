@@ -43,7 +43,8 @@ DIVERGED_SPEED = 200.0  # m/s or rad/s; no part of a sound simulation is this fa
 FASTEST_FOOT = 6.0  # m/s; any more is the jump to a new start
 FULL_FRICTION_SPEED = 0.5  # rad/s, around which a joint's dry friction sets in
 ERROR_RATE, LARGEST_ERROR = 0.1, 1.0  # of the running mean of the velocity error
-AFTER_GETTING_UP_S = 1.0  # that the episode of a robot goes on which started fallen
+# For a robot that started fallen: how long it stands once it is up, and how long its episode then goes on.
+STANDING_UP_S, AFTER_GETTING_UP_S = 0.6, 0.5
 ALLOWED_POWER = 0.9  # of the maker's guard
 ALLOWED_CLIP_POWER = 1.3  # of a tracked behavior's clips, if that is more
 # A peak lasts a step or two, so its excess is remembered. Otherwise it would cost a jump next to nothing.
@@ -201,6 +202,7 @@ class QuadrupedEnvironment:
         self.body = self.meter.measure(qpos, qvel, report, before._replace(grade=before.grade * ~restarted))
         step = self._transition(action, target, report, before, restarted)
 
+        self._hurry_those_that_are_up(step)
         order_is_due = self.goal.recovering & (self.operator.remaining_s < LAST_CHANCE_S)
         time_outs = {
             # A robot that has not got up in time is not asked to walk.
@@ -227,6 +229,12 @@ class QuadrupedEnvironment:
         self._observe()
         cut = restarted | diverged | (ordered & ~score.failed)
         return Outcome(score.reward, score.failed, cut, motion, style_weight, figures)
+
+    def _hurry_those_that_are_up(self, step: Transition) -> None:
+        """Standing teaches them nothing about getting up."""
+        is_up, operator = self.starts_fallen & self.goal.recovering & (step.standing >= 1), self.operator
+        spare_s = (operator.remaining_s - STANDING_UP_S).clamp(min=0) * is_up
+        operator.remaining_s, self.remaining_s = operator.remaining_s - spare_s, self.remaining_s - spare_s
 
     def _transition(
         self, action: Tensor, target: Tensor, report: Report, before: Body, restarted: Tensor

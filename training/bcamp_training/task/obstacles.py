@@ -20,8 +20,8 @@ START_SPREAD = 0.3  # by which a start may lie further back, so that the stride 
 BACKWARDS_SHARE = 0.2  # of the robots
 
 # The curriculum. A robot's obstacle grows when it gets across, and shrinks when it falls or is held up.
-GROWTH, SHRINKAGE = 0.02, 0.015
-ENOUGH_OF_THE_WAY = 0.65  # that it was asked to go; with this much, an unfinished course counts as crossed
+GROWTH, SHRINKAGE = 0.02, 0.012
+ENOUGH_OF_THE_WAY = 0.5  # that it was asked to go; with this much, an unfinished course counts as crossed
 ON_THE_OBSTACLE = 0.5  # past the first edge, where the rear feet have met it too
 HELD_UP = 2.0  # less than it was asked to go, at which its episode ends
 

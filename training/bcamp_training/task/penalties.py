@@ -9,6 +9,7 @@ from bcamp_training.task.transition import Transition, ramp
 from bcamp_training.terms import Metres, MetresPerSecond, penalty
 
 FRONT_LEGS, REAR_LEGS = slice(0, 2), slice(2, 4)
+ALONG_THIGH = (0.25, 0.5, 0.75)  # shares of its length, at which it is kept clear of the trunk
 JUST_AHEAD = 2  # how many of the distances in `obstacles.AHEAD_OF_FOOT`
 
 
@@ -113,12 +114,13 @@ def crossing(
     across = torch.cat([right_from_left[..., X_AND_Z] / 2, sideways], -1).norm(dim=-1)
     along = (lower_leg[:, FRONT_LEGS, :, None] - lower_leg[:, REAR_LEGS, None]).norm(dim=-1)
 
-    mid_thigh = (shoulder + knee)[:, :, None] / 2
-    from_centre = torch.cat([lower_leg, mid_thigh], 2).abs().unbind(-1)
+    thigh = torch.stack([shoulder.lerp(knee, share) for share in ALONG_THIGH], 2)
+    from_centre = torch.cat([lower_leg, thigh], 2).abs().unbind(-1)
     x, y, z = (
         size / 2 + trunk_gap - each for size, each in zip(step.robot.trunk_size, from_centre, strict=True)
     )
-    depths = leg_gap - across, leg_gap - along, x.minimum(y).minimum(z)
+    other_shoulder = (foot - shoulder.roll(2, 1)).norm(dim=-1) - step.robot.shoulder_radius
+    depths = leg_gap - across, leg_gap - along, leg_gap / 2 - other_shoulder, x.minimum(y).minimum(z)
     total = torch.cat([depth.flatten(1) for depth in depths], 1).clamp(min=0).sum(1)
     return total * torch.where(step.goal.recovering, getting_up, 1.0)
 
@@ -133,6 +135,15 @@ def limb_contact(step: Transition) -> Tensor:
 def trunk_contact(step: Transition) -> Tensor:
     """1 if the belly, the nose or any other part of the trunk has."""
     return ((step.body.trunk_force.norm(dim=1) > 0) & ~step.goal.recovering).float()
+
+
+@penalty()
+def low_belly(step: Transition, clear: Metres = 0.07, deepest: Metres = -0.2) -> Tensor:
+    """Up to 1 for each point of the belly and the nose that is near a step, or below one that it faces.
+
+    It shows the way before the trunk has touched anything, and that a high kerb calls for rearing up.
+    """
+    return ramp(step.body.belly_clearance, clear, deepest).sum(1) * step.body.surroundings.near_edge
 
 
 @penalty()

@@ -47,11 +47,12 @@ def off_clip(
     turn: float = 1.1,
     travel: Metres = 0.55,
 ) -> Tensor:
-    """A tracked behavior that is far under its clip, or a move that has missed its turn or its travel."""
+    """A tracked behavior that is far under its clip, or a move that misses its turn, travel or landing."""
     goal = step.goal
     too_low = step.body.height < goal.height - torch.where(goal.in_move, margin_in_move, margin)
     astray = (step.move_error.attitude > turn) | (step.move_error.place.norm(dim=1) > travel)
-    return goal.scripted & (too_low | astray)
+    crashed = goal.in_move & (step.body.limb_force.flatten(1).any(1) | step.body.trunk_force.any(1))
+    return goal.scripted & (too_low | astray | crashed)
 
 
 @termination()
