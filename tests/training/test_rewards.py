@@ -81,6 +81,7 @@ def transition(
     move_error=(),
     mean_error=(0, 0, 0),
     air_time=0,
+    reeling=False,
     told=True,
 ):
     """A robot that stands still in `walk`, but for what is given."""
@@ -120,6 +121,7 @@ def transition(
         flight=filled(Flight, grounded | dict(flight)),
         mean_velocity_error=torch.tensor([mean_error]).float(),
         air_time=torch.tensor([air_time]).float(),
+        reeling=torch.tensor([reeling]),
         behavior_is_told=told,
     )
 
@@ -262,6 +264,19 @@ CASES = [
     ("kneeling", {"now": {"knees": 0.03}}, False),
     ("sagged", {"goal": HOLD | {"height": 0.4}}, True),
     ("sagged", {"goal": HOLD | {"height": 0.38}}, False),
+    ("sagged", {"goal": HOLD | {"height": 0.4}, "reeling": True}, False),
+    ("tipped_over", {"goal": HOLD, "now": leaning(0.9), "reeling": True}, False),
+    ("tipped_over", {"goal": HOLD, "now": {"gravity": (0, 0.9, -0.436)}, "reeling": True}, True),
+    (
+        "catch",
+        {
+            "goal": HOLD | {"down": [-1, 0, 0]},
+            "now": {"gravity": (-math.sin(0.7), 0, -math.cos(0.7))},
+            "reeling": True,
+        },
+        0.5,
+    ),
+    ("catch", {"goal": HOLD | {"down": [-1, 0, 0]}}, 0),
     ("rose_too_low", {"goal": HOLD | {"holding": False, "rising": True, "height": 0.43}}, True),
     ("rose_too_low", {"goal": HOLD | {"holding": False, "rising": True, "height": 0.41}}, False),
 ]

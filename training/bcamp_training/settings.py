@@ -79,8 +79,8 @@ class ObstacleSizes(Record):
     ledge: PositiveRange = (0.1, 0.55)  # down
     stairs_up: PositiveRange = (0.04, 0.27)  # of each step
     stairs_down: PositiveRange = (0.05, 0.33)
-    blocks: PositiveRange = (0.04, 0.17)  # of the highest
-    wall: PositiveRange = (0.65, 1.2)  # too high to climb
+    blocks: PositiveRange = (0.04, 0.22)  # of the highest
+    wall: PositiveRange = (0.55, 1.2)  # too high to climb
 
 
 OBSTACLE_KINDS = tuple(ObstacleSizes.model_fields)
@@ -136,6 +136,7 @@ REWARDS = {
     "tuck": 2.5,
     "hurdle": 6.0,
     "rise": 3.5,
+    "catch": 0.0,
     "righting": 8.0,
 }
 # Those of task/clip_rewards.py. They join a task along with its first tracked behavior.

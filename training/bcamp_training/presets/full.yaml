@@ -1,5 +1,5 @@
 # Every shipped behavior, on every kind of ground. docs/model-card.md gives the command that makes a1.onnx with it.
-steps: 36000000
+steps: 42000000
 envs: 1024
 curriculum_steps: 1000000
 validate_every: 100000000
@@ -23,9 +23,9 @@ task:
     mix: {kerb: 0.28, ledge: 0.04, stairs_up: 0.38, stairs_down: 0.12, blocks: 0.14, wall: 0}
     eased: {limb_contact: 0.04, power: 0.25, height: 0.1}
   variation: {kick: 3.6, rough_share: 0.04, slope: 0.6}
-  rewards: {contact: 1.8, march: 1, sprint: 16, apex: 14}
+  rewards: {contact: 1.8, march: 1, sprint: 16, apex: 14, tuck: 5, hurdle: 18, catch: 15, clip_place: 7}
   penalties: {power: 0.006, limb_contact: 0.5, trunk_contact: 0.3, low_swing: 0.4, low_belly: 1.0, peak_power: 2.2}
-  parameters: {joint_stops: {getting_up: 3}, crossing: {getting_up: 3}}
+  parameters: {joint_stops: {getting_up: 3}, crossing: {getting_up: 3}, righting: {for_trying: 3}}
 learner:
   horizon: 24
   epochs: 2

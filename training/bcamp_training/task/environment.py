@@ -272,6 +272,7 @@ class QuadrupedEnvironment:
             move_error=self.move_tracker.follow(goal, body, restarted),
             mean_velocity_error=self.mean_velocity_error,
             air_time=self.air_time,
+            reeling=(self.operator.reeling_s > 0) & goal.holding,
             behavior_is_told=self.settings.u_cmd,
         )
 

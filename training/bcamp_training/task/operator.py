@@ -24,7 +24,8 @@ USUAL_STANCE = 0.6  # a gait is left at its default height
 TOP_SPEED_BIAS, MOVE_LIMITS_BIAS, KICK_BIAS = 0.25, 0.2, 0.7
 MOVE_TIME_SHARE = 0.6  # of `command_s`, since a move repeats quickly
 
-NUDGE_INTERVAL_S, KICK_INTERVAL_S = 6.0, 3.0  # on average
+NUDGE_INTERVAL_S, KICK_INTERVAL_S, HOLD_KICK_INTERVAL_S = 6.0, 3.0, 2.0  # on average
+HARD_SHOVE, REELING_S = 0.5, 1.0  # m/s, and the time for which a hold may then give up its pose
 FASTEST_KICKED = 2.0  # m/s; a faster robot is only nudged
 RECOVERY_TIME_S = 1.0  # that a kicked robot is left before the next order
 
@@ -52,6 +53,7 @@ class Operator:
         self.slot = torch.zeros_like(rough, dtype=torch.long)  # of the selected behavior
         self.command = torch.zeros(len(rough), 4, device=device)
         self.remaining_s = torch.zeros(len(rough), device=device)  # until the next order
+        self.reeling_s = torch.zeros_like(self.remaining_s)
 
     def draw_slots(self) -> Tensor:
         return torch.where(self.rough, HOME_SLOT, (self._uniform()[:, None] > self._thresholds).sum(1))
@@ -79,7 +81,10 @@ class Operator:
         is_calm = (goal.in_gait | goal.holding) & (self.slot == goal.slot) & ~self.rough & (hardest > 0)
         is_calm &= (self.command[:, FORWARD] < FASTEST_KICKED) & (self.remaining_s > RECOVERY_TIME_S)
         speed = difficulty * torch.where(is_calm, size**KICK_BIAS * hardest, size * variation.nudge)
-        due = self._chance(CONTROL_DT / torch.where(is_calm, KICK_INTERVAL_S, NUDGE_INTERVAL_S))
+        interval_s = torch.where(goal.holding, HOLD_KICK_INTERVAL_S, KICK_INTERVAL_S)
+        due = self._chance(CONTROL_DT / torch.where(is_calm, interval_s, NUDGE_INTERVAL_S))
+        is_hard = due & goal.holding & (speed > HARD_SHOVE)
+        self.reeling_s = torch.where(is_hard, REELING_S, (self.reeling_s - CONTROL_DT) * goal.holding)
         direction = 2 * math.pi * self._uniform()
         return (speed * (due & ~goal.recovering))[:, None] * torch.stack(
             [direction.cos(), direction.sin()], 1

@@ -168,6 +168,9 @@ def low_swing(step: Transition, margin: Metres = 0.02) -> Tensor:
 
 
 @penalty()
-def peak_power(step: Transition) -> Tensor:
-    """Coming near the maker's guard on the sum of |torque x speed|, which would switch the motors off."""
-    return step.motors.power_excess
+def peak_power(step: Transition, in_gait: float = 0.25) -> Tensor:
+    """Coming near the maker's guard on the sum of |torque x speed|, which would switch the motors off.
+
+    A gait's peaks are its feet's impacts, which are mostly over before the guard would trip.
+    """
+    return step.motors.power_excess * torch.where(step.goal.in_gait, in_gait, 1.0)

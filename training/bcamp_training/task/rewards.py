@@ -188,6 +188,16 @@ def rise(step: Transition, largest_lean: float = 0.8) -> Tensor:
 
 
 @reward()
+def catch(step: Transition, steepest: float = 1.1, level: float = 0.3) -> Tensor:
+    """Coming down on four feet, for a hold that has been shoved.
+
+    Sideways it can hardly step to save itself.
+    """
+    tilt = (-step.body.down[:, 2]).clamp(-1, 1).acos()
+    return ramp(tilt, steepest, level) * (1 - step.standing) * step.reeling
+
+
+@reward()
 def righting(
     step: Transition,
     for_trying: float = 0.1,

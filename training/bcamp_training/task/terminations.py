@@ -19,24 +19,28 @@ def body_on_ground(step: Transition, shoulder_gap: Metres = 0.015, lowest_trunk:
 
 
 @termination()
-def tipped_over(step: Transition, lean: float = 0.95, lean_in_hold: float = 0.8) -> Tensor:
+def tipped_over(
+    step: Transition, lean: float = 0.95, lean_in_hold: float = 0.8, overturned: float = 0.5
+) -> Tensor:
     """A robot that is not told the behavior may take any attitude, and so may one in an untimed hold."""
     goal = step.goal
     in_timed_hold = goal.holding | goal.shifting
     tipped = (in_timed_hold & (step.lean > lean_in_hold)) | (~goal.in_hold & (step.lean > lean))
-    return tipped & step.behavior_is_told
+    _, sideways, upward = step.body.down.unbind(1)
+    is_lost = (sideways.abs() > lean_in_hold) | (upward > overturned)
+    return torch.where(step.reeling, is_lost, tipped) & step.behavior_is_told
 
 
 @termination()
 def kneeling(step: Transition, lowest_knee: Metres = 0.035, from_risen: float = 0.3) -> Tensor:
     """Sitting on the shanks is stable, and so a trap for a policy that should learn to balance."""
     balances = (step.goal.risen > from_risen) & (step.goal.supports.sum(1) <= 2)
-    return balances & (step.body.clearance[:, KNEE].amin(1) < lowest_knee)
+    return balances & ~step.reeling & (step.body.clearance[:, KNEE].amin(1) < lowest_knee)
 
 
 @termination()
 def sagged(step: Transition, margin: Metres = 0.09) -> Tensor:
-    return step.goal.holding & (step.body.height < step.goal.height - margin)
+    return step.goal.holding & ~step.reeling & (step.body.height < step.goal.height - margin)
 
 
 @termination()
@@ -45,7 +49,7 @@ def off_clip(
     margin: Metres = 0.12,
     margin_in_move: Metres = 0.25,
     turn: float = 1.1,
-    travel: Metres = 0.55,
+    travel: Metres = 0.35,
 ) -> Tensor:
     """A tracked behavior that is far under its clip, or a move that misses its turn, travel or landing."""
     goal = step.goal

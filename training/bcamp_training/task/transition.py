@@ -57,6 +57,7 @@ class Transition:
     move_error: MoveError
     mean_velocity_error: Tensor  # forward, leftward and yaw rate, over about a stride
     air_time: Tensor  # s since the last foot left the ground
+    reeling: Tensor  # a hold has just been shoved hard, and may come down on four feet
     behavior_is_told: bool = True  # false for plain AMP, in which the policy chooses what to do
 
     def __post_init__(self) -> None:

@@ -1,0 +1,21 @@
+# Follows `full`: walls come in, the trunk has to keep clear, and the noise falls.
+steps: 56000000
+envs: 1536
+curriculum_steps: 0
+validate_every: 100000000
+task:
+  mix: {walk: 0.12, jump: 0.2, biped: 0.15, pace: 0.07, bound: 0.11, handstand: 0.06, shake: 0.02, backflip: 0.06, jump_turn: 0.1, leap: 0.13}
+  obstacles:
+    share: 0.38
+    mix: {kerb: 0.24, ledge: 0.04, stairs_up: 0.3, stairs_down: 0.1, blocks: 0.22, wall: 0.1}
+    sizes: {kerb: [0.12, 0.47], stairs_up: [0.1, 0.29], blocks: [0.1, 0.22], wall: [0.55, 1.2]}
+  rewards: {mean_velocity: 5.5, tuck: 5, hurdle: 18, catch: 15, clip_place: 7}
+  penalties: {trunk_contact: 0.7, low_belly: 1.3}
+  parameters:
+    righting: {for_trying: 3}
+    mean_velocity: {width: 0.05, width_per_speed: 0.04}
+    clip_attitude: {width: 0.1}
+learner:
+  horizon: 16
+  pace: [1.1, 0.12]
+  min_std: [0.22, 0.075]
