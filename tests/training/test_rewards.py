@@ -102,6 +102,7 @@ def transition(
         "speed": 0,
         "height": 0.3,
         "slot": 0,
+        "progress": 0,
         "down": [0, 0, -1],
         "risen": 0,
         "since_take_off": -1e6,
@@ -191,6 +192,12 @@ CASES = [
     ("clip_joints", {"goal": HOLD | {"guided": True}, "now": {"joints": STAND + one_joint(9, index=11)}}, 1),
     ("clip_attitude", {"goal": SCRIPTED, "move_error": {"attitude": 0.15}}, (0.5 + 0.9) / 2),
     ("clip_attitude", {}, 0),
+    (
+        "clip_ending",
+        {"goal": SCRIPTED | {"progress": 0.8}, "move_error": {"place": [0.1, 0], "attitude": 0.3}},
+        0.75 * 0.5,
+    ),
+    ("clip_ending", {"goal": SCRIPTED | {"progress": 0.6}}, 0),
     ("clip_height", {"goal": SCRIPTED, "now": {"height": 0.4}}, 1 / 5),
     (
         "clip_velocity",

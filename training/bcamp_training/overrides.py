@@ -22,11 +22,19 @@ def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return base | changes | {key: merge(base[key], changes[key]) for key in both}
 
 
+def preset_names() -> list[str]:
+    return ["default", *sorted(path.stem for path in PRESETS.glob("*.yaml"))]
+
+
+def preset_file(name: str) -> Path | None:
+    """Its changes to the default."""
+    if name not in preset_names():
+        raise UserError(schema.unknown("preset", name, preset_names()))
+    return None if name == "default" else PRESETS / f"{name}.yaml"
+
+
 def preset(name: str) -> Settings:
-    names = ["default", *sorted(path.stem for path in PRESETS.glob("*.yaml"))]
-    if name not in names:
-        raise UserError(schema.unknown("preset", name, names))
-    return Settings() if name == "default" else change(Settings(), PRESETS / f"{name}.yaml")
+    return change(Settings(), preset_file(name))
 
 
 def change(settings: Settings, file: Path | None = None, assignments: Sequence[str] = ()) -> Settings:

@@ -146,6 +146,7 @@ CLIP_REWARDS = {
     "clip_height": 2.0,
     "clip_velocity": 2.0,
     "clip_place": 5.0,
+    "clip_ending": 25.0,
     "clip_feet": 2.0,
 }
 GAIT_REWARDS = {"footfalls": 10.0}  # it joins a task along with its second gait

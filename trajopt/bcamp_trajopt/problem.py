@@ -15,7 +15,7 @@ from bcamp_trajopt.timeline import Timeline
 
 HEADROOM = 0.97  # the share of the torque, speed and power limits that a motion may use
 JOINT_MARGIN, WIDE_JOINT_MARGIN = 0.03, 0.1  # rad from each stop; the second with a `strength`
-CLEARANCE = 0.05  # leg lengths, under knees, shoulders and trunk
+CLEARANCE, WIDE_CLEARANCE = 0.05, 0.14  # leg lengths under knees, shoulders and trunk; likewise
 LEG_GAP = 2.5  # foot radii, from the centre of a foot to the axis of another leg's calf
 MIN_SWING_HEIGHT = 0.001  # m
 APEX_SPEED = 0.1  # m/s up or down, at the knot nearest to an apex
@@ -120,7 +120,7 @@ def _constrain(problem: Problem, motion: Motion, timeline: Timeline) -> None:
         bound("spare_budget", low=0)
         bound("power", high=HEADROOM * motion.power)
     bound("dynamics", 0, 0)
-    bound("clearance", low=CLEARANCE * robot.legs.length)
+    bound("clearance", low=(WIDE_CLEARANCE if motion.strength else CLEARANCE) * robot.legs.length)
     bound("leg_gap", low=LEG_GAP * robot.foot_radius)
 
     contact = timeline.contact

@@ -39,7 +39,7 @@ FINE_TUNE_STEPS, FINE_TUNE_VALIDATE_EVERY = 5_000_000, 1_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    presets = ", ".join(["default", *sorted(path.stem for path in overrides.PRESETS.glob("*.yaml"))])
+    presets = ", ".join(overrides.preset_names())
     parser.add_argument("--preset", help=f"one of {presets}; with --start-from, its changes are applied")
     base = parser.add_mutually_exclusive_group()
     base.add_argument("--resume", type=Path, metavar="RUN", help="continue a run, given its folder")
@@ -124,15 +124,13 @@ def _settings(
 
 def _base_settings(args: argparse.Namespace, start: Checkpoint | None) -> Settings:
     name = "default" if args.preset is None else args.preset
-    preset = overrides.preset(name)
     if start is None:
-        return preset
+        return overrides.preset(name)
     if args.resume:
         if args.preset is not None:
             raise UserError("--resume keeps the run's settings; to apply a --preset, use --start-from")
         return start.settings
-    changes = None if name == "default" else overrides.PRESETS / f"{name}.yaml"
-    return overrides.change(_for_fine_tuning(start.settings), changes)
+    return overrides.change(_for_fine_tuning(start.settings), overrides.preset_file(name))
 
 
 def _for_fine_tuning(inherited: Settings) -> Settings:

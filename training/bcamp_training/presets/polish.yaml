@@ -1,5 +1,5 @@
 # Follows `full`: walls come in, the trunk has to keep clear, and the noise falls.
-steps: 56000000
+steps: 57000000
 envs: 1536
 curriculum_steps: 0
 validate_every: 100000000
@@ -8,10 +8,12 @@ task:
   obstacles:
     share: 0.38
     mix: {kerb: 0.24, ledge: 0.04, stairs_up: 0.3, stairs_down: 0.1, blocks: 0.22, wall: 0.1}
+    eased: {power: 0.17}
     sizes: {kerb: [0.12, 0.47], stairs_up: [0.1, 0.29], blocks: [0.1, 0.22], wall: [0.55, 1.2]}
-  rewards: {mean_velocity: 5.5, tuck: 5, hurdle: 18, catch: 15, clip_place: 7}
-  penalties: {trunk_contact: 0.7, low_belly: 1.3}
+  rewards: {mean_velocity: 5.5, sprint: 22, posture: 2, clip_feet: 3, tuck: 7, hurdle: 45, catch: 15, clip_place: 7}
+  penalties: {power: 0.009, trunk_contact: 1.0, low_belly: 1.3}
   parameters:
+    crossing: {getting_up: 5}
     righting: {for_trying: 3}
     mean_velocity: {width: 0.05, width_per_speed: 0.04}
     clip_attitude: {width: 0.1}

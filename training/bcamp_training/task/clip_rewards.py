@@ -52,6 +52,19 @@ def clip_place(step: Transition, width: Metres = 0.08, farthest: Metres = 0.6) -
 
 
 @reward()
+def clip_ending(
+    step: Transition, from_progress: float = 0.7, farthest: Metres = 0.4, farthest_turn: float = 0.6
+) -> Tensor:
+    """A move is judged by where it ends.
+
+    Without this, a cautious try would pay nearly as well as a full one.
+    """
+    goal, error = step.goal, step.move_error
+    closeness = ramp(error.place.norm(dim=1), farthest, 0) * ramp(error.attitude, farthest_turn, 0)
+    return closeness * (goal.scripted & goal.in_move & (goal.progress > from_progress))
+
+
+@reward()
 def clip_feet(step: Transition) -> Tensor:
     """On the ground and off it when the clip has them so."""
     aim, contact = step.goal.aim, step.body.contact

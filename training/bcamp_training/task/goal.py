@@ -20,6 +20,7 @@ class Goal(NamedTuple):
     slot: Tensor  # of the behavior under way
     behavior_id: Tensor
     stage: Tensor  # its place in the timeline
+    progress: Tensor
     # The kind of that behavior.
     in_gait: Tensor
     in_move: Tensor
@@ -82,6 +83,7 @@ class Goals:
         pitched = torch.stack([pitch.sin(), torch.zeros_like(pitch), -pitch.cos()], 1)
         return Goal(
             stage=number,
+            progress=progress,
             guided=guided,
             scripted=scripted,
             aim=aim,

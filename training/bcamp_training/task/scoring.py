@@ -69,7 +69,8 @@ class Scorer:
 
     def _say_near_edges(self, step: Transition) -> dict[str, Tensor]:
         """For the terms that are eased there, each robot's share of the term's usual say."""
-        obstacles, near_edge = self._settings.obstacles, step.body.surroundings.near_edge
+        obstacles, around = self._settings.obstacles, step.body.surroundings
+        near_edge = around.near_edge & ~(around.at_wall & ~step.goal.stepping)  # it has to come off a wall
         if not obstacles.share:
             return {}
         by_share = {

@@ -13,6 +13,7 @@ from bcamp_training.task.operator import HOME_SLOT
 # Chances, for each order at an obstacle; on the way there all orders are to cross. The rest are left as on
 # level ground, with their turns and steps aside.
 CROSSING, STOPPING = 0.8, 0.1
+CROSSING_AT_WALL = 0.45  # the difference goes to stopping
 STEERING_GAIN, FASTEST_STEERING = 1.5, 1.0  # rad/s for each rad off the heading, and rad/s
 
 
@@ -29,7 +30,9 @@ class Steering:
         obstacles, (lowest, highest) = self._obstacles, (self._gait.command_min, self._gait.command_max)
         ahead, aside, yaw_rate, height = command.unbind(1)
         choice, is_new = torch.rand_like(ahead) * around.near_edge, is_new & obstacles.present
-        self.crossing = torch.where(is_new, choice < CROSSING, self.crossing)
+        self.crossing = torch.where(
+            is_new, choice < torch.where(around.at_wall, CROSSING_AT_WALL, CROSSING), self.crossing
+        )
         replaced = is_new & (choice < CROSSING + STOPPING)
         slowest, fastest = self._speeds
         speed = (slowest + (fastest - slowest) * torch.rand_like(ahead)) * obstacles.direction * self.crossing

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from bcamp import kinematics
 from bcamp.kinematics import QUAT_WXYZ
+from bcamp_training.settings import CONTROL_DT
 from bcamp_training.task.body import Body
 from bcamp_training.task.goal import Goal
 
@@ -27,6 +28,10 @@ class MoveTracker:
         """An episode starts in the frame of its clip."""
         in_move = goal.in_move & goal.scripted
         place, yaw = self.place * ~restarted[:, None], self.yaw * ~restarted
+        # Feet that step or slide while the clip has them planted take the origin along, so that gains
+        # nothing.
+        planted = goal.aim.must_touch * ~(body.airborne | restarted)[:, None]
+        place = place + CONTROL_DT * (body.foot_velocity[..., :2] * planted[..., None]).mean(1)
         (x, y), cos, sin = (body.qpos[:, :2] - place).unbind(1), yaw.cos(), yaw.sin()
         place_error = torch.stack([cos * x + sin * y, cos * y - sin * x], 1) - goal.aim.place
         alignment = (kinematics.turned(goal.aim.quat_wxyz, yaw, torch) * body.qpos[:, QUAT_WXYZ]).sum(1)
