@@ -7,6 +7,7 @@ from bcamp_training.task.environment import QuadrupedEnvironment
 
 TINY = [
     "envs=16",
+    "task.obstacles.share=0",
     "learner.horizon=4",
     "learner.minibatches=2",
     "learner.cloning_updates=2",

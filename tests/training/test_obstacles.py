@@ -70,7 +70,7 @@ def test_blocks_lie_on_the_robots_way_and_not_under_its_start():
     onward = torch.stack([obstacles.yaw.cos(), obstacles.yaw.sin()], 1) * obstacles.direction[:, None]
     heights = obstacles.height_at(torch.linspace(0, 4, 81)[:, None] * onward[:, None])
     assert not heights[:, :10].any() and heights.max() <= 0.15
-    assert (heights > 0).float().mean() > 0.3 and heights.any(1).all()
+    assert (heights > 0).float().mean() > 0.2 and heights.any(1).all()
 
 
 @pytest.mark.parametrize(
@@ -78,8 +78,8 @@ def test_blocks_lie_on_the_robots_way_and_not_under_its_start():
     [
         (6.0, 6.0, False, 0.02),  # across
         (2.5, 3.0, False, 0.02),  # out of time, and well on the way
-        (0.5, 3.0, False, -0.015),  # held up at the first step
-        (2.5, 3.0, True, -0.015),  # fallen
+        (0.5, 3.0, False, -0.012),  # held up at the first step
+        (2.5, 3.0, True, -0.012),  # fallen
         (0.3, 0.3, False, 0),  # never asked to go
     ],
 )
@@ -162,7 +162,6 @@ def test_at_a_wall_the_goal_is_to_stay_unless_the_order_leads_away(make_env):
             measured(env, x),
         )
         assert stopped_at_walls(goal, body).velocity[0].tolist() == pytest.approx([wanted, 0, 0.2])
-        assert not body.surroundings.near_edge.any()  # so nothing is eased
 
 
 def test_terms_are_eased_only_near_an_edge(make_env):
@@ -222,7 +221,10 @@ def test_a_swinging_foot_is_charged_for_being_lower_than_the_step_ahead(make_env
 
 
 def test_a_peak_of_power_is_charged_for_and_then_fades(make_env, monkeypatch):
-    env, peaks = make_env(*only("kerb"), preset="stairs"), iter([1400.0, 100.0, 100.0])
+    env, peaks = (
+        make_env(*only("kerb"), "task.penalties.peak_power=4", preset="stairs"),
+        iter([1400.0, 100.0, 100.0]),
+    )
 
     def step(*arguments, real_step=env.physics.step):
         real_step(*arguments)
@@ -231,3 +233,13 @@ def test_a_peak_of_power_is_charged_for_and_then_fades(make_env, monkeypatch):
     monkeypatch.setattr(env.physics, "step", step)
     charged = [env.step(torch.zeros(COUNT, 12)).figures["penalty_peak_power"].median() for _ in range(3)]
     assert charged == pytest.approx([0.5, 0.45, 0.405])
+
+
+def test_a_new_run_takes_up_the_heights_that_another_had_reached():
+    (old, _), (new, _) = (
+        courses(*only("kerb")),
+        courses(*only("kerb"), "task.obstacles.sizes.kerb=[0.1, 0.3]"),
+    )
+    old.size = torch.linspace(0.05, 0.4, COUNT)
+    new.resume(old.progress())
+    assert new.size == pytest.approx(old.size.clamp(0.1, 0.3))

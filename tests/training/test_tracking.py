@@ -14,6 +14,7 @@ from bcamp_training.policy import mirrors, sequencer
 from bcamp_training.policy.sequencer import Sequencer
 from bcamp_training.policy.timeline import RESTING_STEPS
 from bcamp_training.task.failures import LEAST_RISK, FailureMap
+from bcamp_training.task.tracking import MoveTracker
 from bcamp_training.trainer import Run
 
 EXAMPLES = Path(__file__).parents[2] / "examples/skills"
@@ -156,3 +157,16 @@ def test_one_command_takes_a_file_to_a_policy_and_scores_it(tmp_path, tiny, monk
     kept = (tmp_path / "library.npz").read_bytes()
     assert cli.main(words) == 2
     assert (tmp_path / "library.npz").read_bytes() == kept
+
+
+def test_a_move_gains_no_distance_by_stepping_where_its_clip_stands(make_env):
+    env = make_env("task.obstacles.share=0", preset="full")
+    everyone, forward = torch.ones(32, dtype=torch.bool), torch.tensor([1.0, 0, 0])
+    aim = env.goal.aim._replace(must_touch=torch.ones(32, 4), place=torch.zeros(32, 2))
+    goal = env.goal._replace(in_move=everyone, scripted=everyone, aim=aim)
+    qpos = torch.nn.functional.pad(0.03 * forward, (0, 16)).expand(32, -1)
+    body = env.body._replace(qpos=qpos, contact=aim.must_touch > 0, foot_velocity=forward.expand(32, 4, 3))
+    for feet_speed, travel in ((1, 0), (0, 0.03)):
+        moved = body._replace(foot_velocity=feet_speed * body.foot_velocity)
+        error = MoveTracker(32, torch.device("cpu")).follow(goal, moved, ~everyone)
+        assert error.place[0].tolist() == pytest.approx([travel, 0], abs=1e-6)
