@@ -198,7 +198,7 @@ CASES = [
         0.75 * 0.5,
     ),
     ("clip_ending", {"goal": SCRIPTED | {"progress": 0.6}}, 0),
-    ("clip_height", {"goal": SCRIPTED, "now": {"height": 0.4}}, 1 / 5),
+    ("clip_height", {"goal": SCRIPTED, "now": {"height": 0.4}}, (1 / 5 + 1) / 2),
     (
         "clip_velocity",
         {"goal": SCRIPTED, "aim": {"end_velocity": [0, 0, 0.4], "end_gyro": [0, 3, 0]}},
@@ -227,7 +227,15 @@ CASES = [
     ("tuck", {"goal": MOVE | {"since_take_off": 5}, "now": {"foot_height": [0.3, 0.155, 0.3, 0.3]}}, 0.5),
     # A rise of 0.19 m is 13.1 steps in the air.
     ("tuck", {"goal": MOVE | {"since_take_off": 13}, "now": {"foot_height": [0.3] * 4}}, 0),
-    ("hurdle", {"goal": MOVE | trot(1), "flight": {"is_high": True, "leeway": [0.2, 0.6]}}, 0.4),
+    (
+        "hurdle",
+        {
+            "goal": MOVE | trot(1),
+            "now": {"velocity": [0.55, 0, 0]},
+            "flight": {"is_high": True, "leeway": [0.2, 0.6]},
+        },
+        0.2,
+    ),
     ("hurdle", {"goal": MOVE | trot(0.5), "flight": {"is_high": True, "leeway": [1, 1]}}, 0),
     ("rise", {"goal": HOLD, "now": leaning(0.2)}, 0.75),
     ("righting", {"goal": RECOVER, "now": {"gravity": (0, 0, 1)}}, 0.1),

@@ -99,9 +99,16 @@ def _described(
 def for_robot(settings: Settings, robot: Robot) -> Settings:
     """The same run on another robot, with the behaviors scaled to its size."""
     scale = robot.scale_from(settings.task.robot)
+
+    def scaled(behavior: Behavior) -> Behavior:
+        """No policy takes more torque than its motors have, and a need of more would never be met."""
+        behavior = behavior.scaled(scale)
+        torque = min(behavior.needs.torque, float(robot.torque_limit.max()))
+        return behavior.model_copy(update={"needs": behavior.needs.model_copy(update={"torque": torque})})
+
     changes = {
         "model": robot.name,
         "model_files": RobotFiles.of(robot),
-        "behaviors": {name: behavior.scaled(scale) for name, behavior in settings.task.behaviors.items()},
+        "behaviors": {name: scaled(behavior) for name, behavior in settings.task.behaviors.items()},
     }
     return settings.model_copy(update={"task": settings.task.model_copy(update=changes)})

@@ -141,9 +141,9 @@ REWARDS = {
 }
 # Those of task/clip_rewards.py. They join a task along with its first tracked behavior.
 CLIP_REWARDS = {
-    "clip_joints": 2.0,
+    "clip_joints": 3.0,
     "clip_attitude": 5.0,
-    "clip_height": 2.0,
+    "clip_height": 8.0,
     "clip_velocity": 2.0,
     "clip_place": 5.0,
     "clip_ending": 25.0,

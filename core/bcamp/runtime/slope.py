@@ -9,7 +9,8 @@ from bcamp import kinematics
 from bcamp.robots import Robot
 from bcamp.safety.state import RobotState
 
-WINDOW_S = 0.5  # about a stride, over which the lifting of each foot evens out
+WINDOW_S = 0.5  # about a stride
+STANCE_SHARE = 0.25  # of that time, for which each foot is sure to be on the ground
 
 
 class Slope:
@@ -26,7 +27,7 @@ class Slope:
         self._states.clear()
 
     def angle(self) -> float:
-        """In rad. It needs no foot sensor: a trot lifts a whole diagonal, whose direction stays the same.
+        """In rad. It needs no foot sensor: each foot is taken where it has lately been farthest down.
 
         Feet that lie in no plane, as among blocks, count as the slope from one diagonal to the other.
         """
@@ -34,8 +35,10 @@ class Slope:
             return 0.0
         to_world = kinematics.rotation(np.array([state.quat_wxyz for state in self._states]))
         feet_trunk = self._legs.feet(np.array([state.joint_pos for state in self._states]))
-        front_right, front_left, rear_right, rear_left = np.einsum("nij,nlj->lni", to_world, feet_trunk)
-        x, y, z = np.cross(front_right - rear_left, front_left - rear_right).mean(axis=0)
-        *_, twist = (front_right + rear_left - front_left - rear_right).mean(axis=0) / 2
-        diagonal = np.linalg.norm(front_right - rear_left, axis=-1).mean()
+        feet = np.einsum("nij,nlj->lni", to_world, feet_trunk)
+        lowest = feet[..., 2].argsort(axis=1)[:, : math.ceil(STANCE_SHARE * len(self._states)), None]
+        front_right, front_left, rear_right, rear_left = np.take_along_axis(feet, lowest, axis=1).mean(axis=1)
+        x, y, z = np.cross(front_right - rear_left, front_left - rear_right)
+        *_, twist = (front_right + rear_left - front_left - rear_right) / 2
+        diagonal = np.linalg.norm(front_right - rear_left)
         return max(math.atan2(math.hypot(x, y), z), math.atan2(abs(twist), diagonal))

@@ -103,7 +103,7 @@ def test_a_file_cut_anywhere_is_refused(make_policy):
 
 def test_a_policy_is_refused_on_another_robot(tall_robot, tmp_path):
     with pytest.raises(UserError, match="made for the robot a1, not for tall"):
-        Policy(robot=robots.load(tall_robot))
+        Policy(SHIPPED_POLICY, robots.load(tall_robot))
     with pytest.raises(UserError, match="another robot named a1"):
         Policy(robot=robots.load(shutil.copytree(tall_robot, tmp_path / "a1")))
 

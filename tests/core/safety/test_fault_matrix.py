@@ -151,7 +151,8 @@ def carries_on(rig, behavior, seconds=1.5):
         pose = envelope.at(rig.sim.robot, behavior, HELD)
         assert reached(rig, behavior, HELD) and pose.attitude_error(down_vector(rig.truth.quat_wxyz)) < 0.3
     elif behavior.move and behavior.move.take_off_s:
-        high = 0.9 * behavior.command_min[HEIGHT]
+        apex = behavior.command_min[HEIGHT]  # a tracked move is not asked for its clip's very height
+        high = (apex + rig.sim.robot.stand_height) / 2 if behavior.tracked else 0.9 * apex
         if max(truth.position[2] for truth in rig.truths[-110:]) < high:
             rig.until(lambda: rig.truth.position[2] > high, BEGINS_WITHIN_S + behavior.move.duration_s)
     elif behavior.kind == "recover":

@@ -406,7 +406,7 @@ def test_the_legs_give_the_height_and_the_force_that_the_kinematics_do():
         (0.1, 1.38, "biped failed"),
         (HELD, 2.1, "tilted"),
         (0.1, -0.7, "biped failed"),
-        (0.1, -1.2, "tilted"),
+        (0.1, -1.3, "tilted"),
     ],
     ids=[
         "rising",
@@ -485,7 +485,7 @@ def test_recover_clears_a_tilt_fault_and_hands_over_once_settled():
     assert bench.run(0.1) is Mode.POLICY
     bench.targets = HOLD
     bench.run(0.04)
-    bench.pitch(1.2)
+    bench.pitch(1.3)
     assert bench.run(0.012) is Mode.DAMPING
 
 

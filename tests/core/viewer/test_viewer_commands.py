@@ -70,7 +70,7 @@ def test_motions_shows_its_clips():
         (["play", "--port", "70000"], "65535"),
         (["play", "--script", "a.yaml"], "--output"),
         (["play", "missing.mcap", "--port", "0"], "missing.mcap"),
-        (["eval", "--scene", "stairs", "--suite", "full"], "leave --suite out"),
+        (["eval", "--scene", "stairs", "--suite", "full"], "leave --suite and --behavior out"),
     ],
 )
 def test_mistakes_are_named(capsys, words, message):

@@ -177,9 +177,15 @@ def tuck(step: Transition, below_apex: Metres = 0.24, least_height: Metres = 0.1
 
 
 @reward()
-def hurdle(step: Transition, least_speed: MetresPerSecond = 0.7) -> Tensor:
+def hurdle(
+    step: Transition,
+    least_speed: MetresPerSecond = 0.7,
+    largest_error: MetresPerSecond = 0.9,
+    largest_lean: float = 0.8,
+) -> Tensor:
     """Paid to the end of a high running move, for how far off the operator's timing at a step could be."""
-    return step.flight.leeway.mean(1) * (step.flight.is_high & (step.goal.speed > least_speed))
+    on_course = ramp(step.speed_error, largest_error, 0) * ramp(step.lean, largest_lean, 0)
+    return step.flight.leeway.mean(1) * on_course * (step.flight.is_high & (step.goal.speed > least_speed))
 
 
 @reward()
