@@ -133,7 +133,7 @@ def _hold(file: BehaviorFile, clips: Sequence[Clip]) -> Keys:
         raise UserError(f"{file.path}: a hold needs a motion from a stand into its pose, and a `cyclic` one")
     cycle, scale = parts.cycle, parts.cycle.robot.scale
     ahead, _, upward = kinematics.gravity(cycle.quat_wxyz).mean(0)
-    feet = tuple(leg for leg, touches in zip(LEGS, cycle.contact.any(0), strict=True) if touches)
+    feet = tuple(leg for leg, contact in zip(LEGS, cycle.contact.T, strict=True) if contact.any())
     balances = feet in ENDS
     hold = Hold(
         pitch=round(float(np.clip(math.atan2(ahead, -upward), -1.57, 1.57)), 3),

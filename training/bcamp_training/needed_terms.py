@@ -1,6 +1,7 @@
 """Switches on the terms that a task's behaviors and obstacles cannot be learnt without."""
 
-from bcamp_training.settings import CLIP_REWARDS, GAIT_REWARDS, OBSTACLE_INPUTS, TaskSettings
+from bcamp_training.settings import TaskSettings
+from bcamp_training.term_defaults import CLIP_REWARDS, GAIT_REWARDS, OBSTACLE_INPUTS
 
 CLIP_INPUTS = (
     "guided", "clip_push", "clip_velocity", "clip_contact", "clip_joint_error", "clip_tilt_error",

@@ -71,7 +71,7 @@ def _track(behavior: Behavior, clips: Sequence[Clip], settings: TaskSettings) ->
             raise UserError(
                 f"{behavior.name} is `tracked`, so it takes one clip; the library has {len(clips)}"
             )
-        parts = [_read(clips[0], steps_of(behavior.move.duration_s), settings)]
+        parts: list[Track] = [_read(clips[0], steps_of(behavior.move.duration_s), settings)]
     else:
         parts = _hold_parts(behavior, clips, settings)
     track = {name: np.concatenate([part[name] for part in parts]).astype(np.float32) for name in parts[0]}

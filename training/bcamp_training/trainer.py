@@ -19,7 +19,7 @@ from bcamp_training.checkpoint import Checkpoint
 from bcamp_training.clips import load_clips, without_infeasible
 from bcamp_training.hardware import Hardware
 from bcamp_training.health import HealthCheck
-from bcamp_training.learning import ranks
+from bcamp_training.learning import cloning, ranks
 from bcamp_training.learning.networks import Actor
 from bcamp_training.learning.ppo import Learner
 from bcamp_training.run_folder import BEST, CURVE, LAST
@@ -134,7 +134,7 @@ class Run:
         ]
         if new_slots and self.settings.learner.cloning_updates:
             examples = playback.cloning_examples(env.library, env.observer, task, new_slots)
-            self.learner.clone(*examples, known=self._known_groups)
+            cloning.clone(self.learner, *examples, known=self._known_groups)
 
     def train(self, interrupted: Callable[[], bool] = lambda: False, validating: bool = True) -> None:
         """Trains to the last step, or until `interrupted`. Only the first rank writes to the folder."""

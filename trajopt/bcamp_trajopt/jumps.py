@@ -31,6 +31,11 @@ RUN_OUT = ((ABSORB_S, _ALL), (0.09, _DIAGONAL))
 RUN_OUT_S = sum(duration for duration, _ in RUN_OUT)
 
 
+class _Clock(NamedTuple):
+    take_off_s: float
+    duration_s: float
+
+
 class _Crouch(NamedTuple):
     thigh: float  # the calf is at twice that the other way, which keeps the foot under the shoulder
     height: float | None = None
@@ -51,13 +56,14 @@ def lay_out(
 ) -> tuple[tuple[Phase, ...], tuple[Pose, ...]]:
     scale = robot.scale
     apex, speed = apex / scale.length, float(np.hypot(*velocity[:2])) / scale.speed
-    move = move.scaled(Scale(length=1 / scale.length))
-    flight_s = _flight_s(apex, move, scale)
-    landing_s = move.duration_s - move.take_off_s - flight_s
+    assert move.take_off_s
+    clock = _Clock(move.take_off_s / scale.time, move.duration_s / scale.time)
+    flight_s = _flight_s(apex, clock, scale)
+    landing_s = clock.duration_s - clock.take_off_s - flight_s
 
     approach = () if speed == 0 else RUN_UP if speed > RUNNING_SPEED else WALK_UP
-    push_s = move.take_off_s - sum(duration for duration, _ in approach)
-    if push_s < SHORTEST_PUSH_S or move.take_off_s <= CROUCH_BEFORE_S:
+    push_s = clock.take_off_s - sum(duration for duration, _ in approach)
+    if push_s < SHORTEST_PUSH_S or clock.take_off_s <= CROUCH_BEFORE_S:
         raise UserError("take_off_s leaves no time to crouch and push; make it later, or give `phases`")
     landing: tuple[tuple[float, tuple[str, ...]], ...] = ((landing_s, _ALL),)
     if landing_s * speed > LONGEST_STANCE and landing_s > RUN_OUT_S:
@@ -67,15 +73,15 @@ def lay_out(
         Phase(duration=flight_s, contact=(), apex=apex),
         *(Phase(duration=duration, contact=feet) for duration, feet in landing),
     ]
-    poses = _poses(apex, flight_s, move)
+    poses = _poses(apex, flight_s, clock)
     return tuple(phase.scaled(scale) for phase in phases), tuple(pose.scaled(scale) for pose in poses)
 
 
-def _flight_s(apex: float, move: Move, scale: Scale) -> float:
+def _flight_s(apex: float, clock: _Clock, scale: Scale) -> float:
     """Ballistic, unless that leaves no time to absorb the landing."""
     ballistic_s = 2 * np.sqrt(2 * max(apex - TAKE_OFF_HEIGHT, 0) / GRAVITY)
     rounded_s = FLIGHT_QUANTUM_S * round(ballistic_s / FLIGHT_QUANTUM_S)
-    longest_s = move.duration_s - move.take_off_s - SHORTEST_LANDING_S
+    longest_s = clock.duration_s - clock.take_off_s - SHORTEST_LANDING_S
     if rounded_s == 0:
         raise UserError(f"a jump's apex has to be above {TAKE_OFF_HEIGHT * scale.length:.2f} m")
     if longest_s < FLIGHT_QUANTUM_S:
@@ -83,8 +89,8 @@ def _flight_s(apex: float, move: Move, scale: Scale) -> float:
     return min(rounded_s, longest_s)
 
 
-def _poses(apex: float, flight_s: float, move: Move) -> list[Pose]:
-    take_off, touchdown, end = move.take_off_s, move.take_off_s + flight_s, move.duration_s
+def _poses(apex: float, flight_s: float, clock: _Clock) -> list[Pose]:
+    take_off, touchdown, end = clock.take_off_s, clock.take_off_s + flight_s, clock.duration_s
     tucked = _Crouch(float(np.interp(apex, list(TUCK_BY_APEX), list(TUCK_BY_APEX.values()))))
     poses = [
         Pose(height=STAND_HEIGHT, pitch=0),

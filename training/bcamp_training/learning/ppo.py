@@ -1,7 +1,6 @@
 """PPO with an asymmetric critic, an estimator in the loop, and an optional motion prior."""
 
 import copy
-import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,10 +26,8 @@ Epochs = list[Sequence[Tensor]]  # each epoch's minibatches, as row numbers
 
 # After each iteration the actor's step size is multiplied by (wanted KL / measured KL) to this power.
 RATE_RESPONSE, RATE_FACTORS, ACTOR_RATES = 0.3, (0.5, 1.2), (1e-6, 3e-3)
-CLONING_BATCH, CLONING_RATE = 512, 3e-3
-FINE_CLONING_RATE, OWN_EXAMPLE_STEPS = 3e-4, 150  # for an actor that has been trained
 KEEPING_WEIGHT = 30.0  # on the squared change of a kept group's action, against PPO's objective
-CLONING_HUBER, ESTIMATOR_HUBER = 0.3, 0.1  # the errors beyond which these losses grow linearly
+ESTIMATOR_HUBER = 0.1  # the error beyond which its loss grows linearly
 
 
 class Rollout(NamedTuple):
@@ -90,9 +87,9 @@ class Learner:
         self._pace, self._min_std = torch.ones((), device=device), torch.ones((), device=device)
         if device.type == "cuda" and env.recordable:
             self.collect = CudaGraph(self.collect, env.recordable)  # type: ignore[method-assign]
-        self._learn = self._recorded(self._learn)  # type: ignore[method-assign]
+        self._learn = self.recorded(self._learn)  # type: ignore[method-assign]
 
-    def _recorded(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def recorded(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return CudaGraph(function) if self.device.type == "cuda" and ranks.count() == 1 else function
 
     @property
@@ -101,42 +98,10 @@ class Learner:
 
     def keep(self, groups: Collection[str]) -> None:
         """From now on, the actor is held to what it now does in these groups, and learns only in the rest."""
-        self._kept = self._flags(groups).float()
+        self._kept = self.flags(groups).float()
         self._teacher = fastest_passes(copy.deepcopy(self.actor.mean), self._dtype)
 
-    def clone(self, observation: Tensor, action: Tensor, known: Collection[str] = ()) -> None:
-        """Behavior cloning: fits the actor to given actions, whatever the estimate.
-
-        In the `known` groups it is fitted to what it does now, so that it forgets nothing.
-        """
-        optimiser, updates = Optimiser(self.actor.mean.parameters(), 0), self.settings.cloning_updates
-        actor, rate = self.passes["actor"], FINE_CLONING_RATE if known else CLONING_RATE
-        own_input, own_action = self._own_examples(known) if known else (None, None)
-
-        def descend() -> None:
-            rows = torch.randint(len(action), (CLONING_BATCH,), device=self.device)
-            estimate = torch.randn(len(rows), len(self.env.spaces.truth), device=self.device)
-            inputs, wanted = actor.prepare(torch.cat([observation[rows], estimate], 1)), action[rows]
-            if own_input is not None and own_action is not None:
-                rows = torch.randint(len(own_action), (2 * CLONING_BATCH,), device=self.device)
-                inputs, wanted = torch.cat([inputs, own_input[rows]]), torch.cat([wanted, own_action[rows]])
-            optimiser.descend(nn.functional.smooth_l1_loss(actor(inputs), wanted, beta=CLONING_HUBER))
-
-        step = self._recorded(descend)
-        for update in range(updates):
-            optimiser.rate.fill_(rate * (1 - update / updates))
-            step()
-
-    def _own_examples(self, groups: Collection[str]) -> tuple[Tensor, Tensor]:
-        """The actor's prepared inputs and its mean actions, as it plays those groups."""
-        flags, inputs, actions = self._flags(groups), [], []
-        for _ in range(math.ceil(OWN_EXAMPLE_STEPS / self.settings.horizon)):
-            batch = self.collect()
-            inputs.append(batch.actor_input[flags[batch.group]])
-            actions.append(batch.mean[flags[batch.group]])
-        return torch.cat(inputs), torch.cat(actions)
-
-    def _flags(self, groups: Collection[str]) -> Tensor:
+    def flags(self, groups: Collection[str]) -> Tensor:
         return torch.tensor([group in groups for group in self.env.spaces.groups], device=self.device)
 
     def iterate(self, progress: float) -> dict[str, float]:

@@ -1,5 +1,5 @@
 # Every shipped behavior, on every kind of ground. docs/model-card.md gives the command that makes a1.onnx with it.
-steps: 42000000
+steps: 44000000
 envs: 1024
 curriculum_steps: 1000000
 validate_every: 100000000
@@ -25,6 +25,7 @@ task:
   variation: {kick: 3.6, rough_share: 0.04, slope: 0.6}
   rewards: {contact: 1.8, march: 1, sprint: 16, apex: 14, tuck: 5, hurdle: 18, catch: 15, clip_place: 7}
   penalties: {power: 0.006, limb_contact: 0.5, trunk_contact: 0.3, low_swing: 0.4, low_belly: 1.0, peak_power: 2.2}
+  # A penalty is a factor on the reward, so a robot on its back has to earn much before it minds how it gets up.
   parameters: {joint_stops: {getting_up: 3}, crossing: {getting_up: 3}, righting: {for_trying: 3}}
 learner:
   horizon: 24
@@ -36,5 +37,8 @@ learner:
   pace: [1.3, 1.0]
   initial_std: 0.25
   min_std: [0.26, 0.2]
-  noise_factors: {walk: 0.55, jump: 0.5, recover: 0.7, pace: 0.7, bound: 0.7, handstand: 0.8, biped: 0.7, shake: 0.5, shake_left: 0.5, backflip: 0.8, leap: 0.8, jump_turn: 0.7, jump_turn_right: 0.7}
+  noise_factors: {  # precise behaviors explore less than the robots on obstacles do
+    walk: 0.55, jump: 0.5, biped: 0.7, recover: 0.7, pace: 0.7, bound: 0.7, handstand: 0.8, shake: 0.5,
+    shake_left: 0.5, backflip: 0.8, jump_turn: 0.7, jump_turn_right: 0.7, leap: 0.8,
+  }
   prior: {batch: 1024}

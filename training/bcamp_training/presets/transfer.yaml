@@ -5,4 +5,4 @@ envs: 1536
 validate_every: 100000000
 learner:
   pace: [0.9, 0.12]
-  min_std: [0.17, 0.075]
+  min_std: [0.17, 0.07]

@@ -11,7 +11,7 @@ command_max: [1.5, 0.3, 0.5, 0.70]
 command_default: [0, 0, 0, 0.50]
 tilt_limit: 1.1
 
-needs: # as `bcamp bench needs` measures them
+needs: # of a policy that spends power freely; `bcamp needs` measures a policy's own
   slope: 0.209
   torque: 21.8
   power_by_height: [[0.45, 770], [0.5, 1190], [0.55, 1500], [0.6, 1790], [0.65, 2060], [0.7, 2300]]

@@ -11,7 +11,7 @@ command_max: [4.3, 0.8, 2.0, 0.33]
 command_default: [0, 0, 0, 0.30]
 tilt_limit: 1.25  # a high kerb or ledge pitches it by up to 1.15 rad
 
-needs: # as `bcamp bench needs` measures them
+needs: # of a policy that spends power freely; `bcamp needs` measures a policy's own
   power_by_speed: [[0, 20], [0.86, 160], [1.72, 280], [2.58, 490], [3.44, 740], [4.3, 1170]]
 
 stride:
