@@ -7,6 +7,7 @@ import torch
 
 from bcamp import kinematics, robots
 from bcamp_training import overrides, settings
+from bcamp_training.physics.shapes import Shapes
 from bcamp_training.task.robots import draw_robots
 from bcamp_training.task.terrain import Terrain
 
@@ -64,3 +65,16 @@ def test_each_joint_varies_around_its_own_figures(tmp_path):
         (drawn.back_emf[:, 0] - flattest) / (3.4 - flattest)
     )
     assert drawn.armature[:, 2] == pytest.approx(4 * drawn.armature[:, 0])
+
+
+@pytest.mark.parametrize("model", ["go1", "go2"])
+def test_each_shipped_robot_stands_in_training(make_env, model):
+    env = make_env(f"task.model={model}", "task={clip_starts: 0, recover_share: 0}")
+    for _ in range(5):
+        env.step(torch.zeros(32, 12))
+    assert env.diverged == 0 and env.body.height.median() == pytest.approx(env.robot.stand_height, abs=0.05)
+
+
+def test_the_go2_trains_with_its_chin():
+    spheres = Shapes(robots.load("go2")).spheres
+    assert any(np.allclose([*each.centre, each.radius], [0.293, 0, -0.06, 0.047]) for each in spheres)

@@ -124,11 +124,12 @@ def _trunk(robot: Robot, model: mujoco.MjModel) -> Part:
             Sphere(f"{name}_belly", "trunk", belly[name], radius, TRUNK, leg),
             Sphere(f"{name}_end", "trunk", end, nose_radius, TRUNK, leg),
         ]
-    is_ball = (model.geom_bodyid == model.body("trunk").id) & (
-        model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE
-    )
-    for ball in map(model.geom, np.flatnonzero(is_ball)):  # such as a chin
-        spheres.append(Sphere(f"{ball.name}_ball", "trunk", ball.pos.copy(), float(ball.size[0]), TRUNK, 0))
+    is_ball = model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE
+    for chin in map(model.geom, np.flatnonzero(is_ball & (model.geom_bodyid == model.body("trunk").id))[:1]):
+        # A head with a chin is narrow, so one sphere will do for its nose. The engines take a fixed number.
+        right, left = (index for index, each in enumerate(spheres) if each.name in ("FR_end", "FL_end"))
+        spheres[right] = spheres[right]._replace(centre=spheres[right].centre * [1, 0, 1])
+        spheres[left] = spheres[left]._replace(centre=chin.pos.copy(), radius=float(chin.size[0]))
     rails = [
         Capsule(f"{side}_belly", "trunk", belly[f"R{side}"], belly[f"F{side}"], radius, TRUNK)
         for side in "RL"

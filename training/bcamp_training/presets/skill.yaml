@@ -1,6 +1,6 @@
 # For one more behavior, which `task.focus` names. `bcamp learn` uses it.
-steps: 5000000
-validate_every: 5000000
+steps: 3000000
+validate_every: 3000000
 task:
   recover_share: 0.03
   command_s: [1.5, 5]
