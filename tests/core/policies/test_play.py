@@ -97,13 +97,13 @@ def test_another_robot_is_shown(play, make_policy, tall_robot, tmp_path, capsys)
 
 
 def test_the_tour_of_the_course_jumps_onto_the_platform_and_crosses_the_stairs():
-    course, policy = scenes.load("course:0.03"), Policy()
+    course, policy = scenes.load("course"), Policy()
     player = Player(policy, MujocoEngine(terrain=course))
     played = list(scripts.play(scripts.tour(policy, course), player))
     states = States(np.array([frames[-1] for frames, _ in played]), policy.robot)
     assert player.events == [] and states.x[-1] > course.goal[0]
     assert states.height[(states.x > 8.5) & (states.x < 9)].min() > 0.45
-    assert {"walk", "jump", "biped"} <= {caption.split()[0] for _, caption in played}
+    assert {"walk", "jump", "biped", "backflip"} <= {caption.split()[0] for _, caption in played}
 
 
 def test_a_step_that_does_not_get_there_is_told(play, tmp_path, capsys):

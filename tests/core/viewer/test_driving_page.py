@@ -26,7 +26,7 @@ def pass_time(view, seconds):
 
 
 def test_keys_drive_up_the_stairs_and_a_button_fires_a_jump(viewer, show, browser):
-    view = Driving(viewer, [Policy()], scenes.load("stairs:0.04"), Conditions())
+    view = Driving(viewer, [Policy()], scenes.load("stairs:0.17"), Conditions())
     page, (controls,) = show(view), view.controls
     browser.press("w", "W", "w")
     page.until(lambda: controls.velocity[0] == 0.75)
@@ -36,7 +36,7 @@ def test_keys_drive_up_the_stairs_and_a_button_fires_a_jump(viewer, show, browse
     browser.press("x")
     page.until(lambda: not controls.velocity.any())
     top = pass_time(view, 1)[-1]
-    assert top.feet[:, 2] == pytest.approx([6 * 0.04] * 4, abs=0.005) and top.level
+    assert top.feet[:, 2] == pytest.approx([6 * 0.17] * 4, abs=0.005) and top.level
     page.shows(f"{top.height:.2f}", ".readout")
 
     for _ in range(2):
