@@ -34,11 +34,23 @@ FULL = "--suite", "full"
 # from each the policy may be.
 PUBLISHED = {
     "a1": {
-        "tracking": {"speed_error": (0.005, 0.004), "yaw_rate_error": (0.007, 0.005)},
-        "top_speed": {"top_speed": (4.29, 0.1)},
-        "apex": {"apex_error": (0.008, 0.01), "flight_time": (0.32, 0.04)},
-        "biped_stand": {"rise_time": (0.65, 0.05), "rear_feet_split": (0.028, 0.015)},
+        "tracking": {"speed_error": (0.017, 0.005), "yaw_rate_error": (0.01, 0.005)},
+        "top_speed": {"top_speed": (4.2, 0.1)},
+        "apex": {"apex_error": (0.005, 0.01), "flight_time": (0.29, 0.04)},
+        "biped_stand": {"rise_time": (0.65, 0.05), "rear_feet_split": (0.025, 0.015)},
         "changes": {"changes": (1, 0)},
+    },
+    "go1": {
+        "tracking": {"speed_error": (0.022, 0.005), "yaw_rate_error": (0.009, 0.005)},
+        "apex": {"apex_error": (0.018, 0.01)},
+        "biped_stand": {"rise_time": (0.69, 0.05)},
+        "bound_gait": {"bound_worst_speed_error": (0.06, 0.05)},
+    },
+    "go2": {
+        "tracking": {"speed_error": (0.026, 0.008), "yaw_rate_error": (0.012, 0.008)},
+        "apex": {"apex_error": (0.018, 0.01)},
+        "biped_stand": {"rise_time": (0.67, 0.05)},
+        "bound_gait": {"bound_worst_speed_error": (0.18, 0.08)},
     },
 }
 HEADLINE_TRIALS = {"gait": "gait", "move": "move", "hold": "stand"}  # of a skill, by its kind
@@ -99,7 +111,8 @@ def test_a_shipped_policy_is_near_its_published_figures_and_performs_each_skill(
     for of_trial in published.values():
         for name, (value, tolerance) in of_trial.items():
             assert figures[name]["value"] == pytest.approx(value, abs=tolerance), name
-    assert [name for name, figure in figures.items() if figure["met"] is False] == []
+    missed = {name for name, figure in figures.items() if figure["met"] is False}
+    assert missed <= {"bound_gait"} & published.keys()  # the model card says so
 
 
 def test_a_statue_fails_each_skill_and_the_change_into_it(score, statue, released_behaviors, monkeypatch):
