@@ -47,11 +47,11 @@ demo:
 run: workspace $(DDS_IF_ASKED)
 	@exec scripts/with-ros python -m bcamp_policy.runner $(ARGS)
 
-# The tests that run robots in real time leave much of a core idle. So they go first, one after another, and two
-# more jobs take up what is left.
+# The tests that run robots in real time leave much of a core idle. So they run one after another from the start,
+# and the other jobs, which are niced, take up what is left. With fewer slots they would wait for one.
 test:
 	@scripts/need test
-	$(MAKE) --no-print-directory --jobs 3 --output-sync BEFORE_STOCK=test-ros BEFORE_DDS=test-stock \
+	$(MAKE) --no-print-directory --jobs 6 --output-sync BEFORE_STOCK=test-ros BEFORE_DDS=test-stock \
 		test-ros test-stock test-dds test-training test-core test-oldest lint
 
 lint: dev

@@ -35,7 +35,8 @@ class Slope:
             return 0.0
         to_world = kinematics.rotation(np.array([state.quat_wxyz for state in self._states]))
         feet_trunk = self._legs.feet(np.array([state.joint_pos for state in self._states]))
-        feet = np.einsum("nij,nlj->lni", to_world, feet_trunk)
+        # By the heading, or feet from before and after a turn would not fit together.
+        feet = kinematics.to_heading(to_world, np.einsum("nij,nlj->lni", to_world, feet_trunk))
         lowest = feet[..., 2].argsort(axis=1)[:, : math.ceil(STANCE_SHARE * len(self._states)), None]
         front_right, front_left, rear_right, rear_left = np.take_along_axis(feet, lowest, axis=1).mean(axis=1)
         x, y, z = np.cross(front_right - rear_left, front_left - rear_right)

@@ -64,7 +64,7 @@ def test_each_set_of_topics_is_reported_as_far_as_it_goes(standard, truth, bag, 
             if "odom" in present or legs:
                 for key in ("top_speed", "distance"):
                     assert values[key] == approx(truth["values"][key], rel=0.04)
-                assert values["speed_error"] < 0.05
+                assert values["speed_error"] == approx(truth["values"]["speed_error"], abs=0.03)
             else:
                 assert not values.keys() & {"top_speed", "distance", "speed_error"}
             assert not values.keys() & {"faults", "latency_p50", "height_error", "policy_time"}

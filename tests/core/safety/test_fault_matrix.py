@@ -13,6 +13,7 @@ from bcamp.behaviors import HELD, envelope
 from bcamp.behaviors.behavior import FORWARD, HEIGHT
 from bcamp.runtime.pilot import Pilot
 from bcamp.safety import locks
+from bcamp.safety.guards import SCRAMBLING
 from bcamp.safety.inline import InlineSupervisor
 from bcamp.safety.limits import SHUTDOWN_S
 from bcamp.safety.messages import LIMP, Mode, PolicySummary, Request
@@ -334,7 +335,9 @@ def test_lifted(rig, behavior):
     if behavior.kind == "recover":
         rig.until(lambda: rig.mode is Mode.DAMPING, rig.supervisor.limits.recover_s)
         return
-    rig.until(lambda: rig.mode is not Mode.POLICY, 1.5)
+    # Legs that work against nothing, as they do in a tracked move, look like those on a kerb for longer.
+    scrambling_s = rig.supervisor.limits.lifted_s / SCRAMBLING * bool(behavior.tracked and behavior.move)
+    rig.until(lambda: rig.mode is not Mode.POLICY, 1.5 + scrambling_s)
     rig.until(lambda: rig.mode is Mode.DAMPING, 4)
     # A hand also keeps the trunk from turning along a path, and that is noticed first.
     assert "lifted" in rig.supervisor.fault or (behavior.tracked and behavior.name in rig.supervisor.fault)

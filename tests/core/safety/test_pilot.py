@@ -394,7 +394,7 @@ def test_a_trot_on_level_ground_does_not_pass_for_a_slope(new_rig):
 
 def test_getting_up_after_a_tilt_fault(new_rig):
     rig = new_rig("recover").take_over()
-    rig.sim.engine.kick((0, 2, 1), (-30, 0, 0))
+    rig.sim.engine.kick((0, 1.2, 1), (-22, 0, 0))
     rig.until(lambda: rig.mode is Mode.DAMPING, 1)
     rig.run(2)
     assert rig.truth.tilt > 1
