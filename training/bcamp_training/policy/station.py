@@ -24,14 +24,15 @@ class LegStation(nn.Module):
     """Measures the drift, forward and leftward, with the leg that stands still.
 
     Summing the estimated velocity would be off by half a metre a minute, as a gyro's bias gets into it. So
-    the estimate only picks the foot. With `keeps_heading` it also measures the turn, by the IMU's
-    orientation.
+    the estimate only picks the foot. With `keeps_heading` the IMU's orientation measures the turn, and the
+    gyro helps to pick the foot.
     """
 
     RETURN_SPEED, RETURN_RATE = 0.05, 0.8  # m/s, and more of it for each m of drift
-    # The velocity that undoes the drift, the drift, where the four feet were, and where the trunk's y axis
-    # was.
-    STATE_WIDTHS = (3, 3, 8, 2)
+    ALIKE = 0.003  # m in a step; feet that seem this nearly as still as each other both count
+    # The velocity that undoes the drift, and the drift. Then, from the last step: the feet in the plane, the
+    # trunk's y axis, the feet in the trunk frame, and the gyro.
+    STATE_WIDTHS = (3, 3, 8, 2, 12, 3)
 
     def __init__(self, legs: Legs, keeps_heading: bool) -> None:
         super().__init__()
@@ -54,7 +55,9 @@ class LegStation(nn.Module):
         velocity_trunk: Tensor,
     ) -> Tensor:
         """The next state. Where it is not `watching`, the drift is forgotten."""
-        return_velocity, drift, last_feet, last_side = state.split(list(self.STATE_WIDTHS), 1)
+        return_velocity, drift, last_feet, last_side, last_feet_trunk, last_gyro = state.split(
+            list(self.STATE_WIDTHS), 1
+        )
         down = measured.gravity
         forward = torch.cat([-down[:, 2:], 0 * down[:, :1], down[:, :1]], 1)
         forward = forward / (forward.norm(dim=1, keepdim=True) + 1e-6)
@@ -69,17 +72,33 @@ class LegStation(nn.Module):
             return points + turn * torch.cat([points[..., 1:], -points[..., :1]], 2)
 
         legs = Legs(self.mounts, self.legs.thigh_length, self.legs.calf_length)
-        feet = legs.feet(measured.joint_pos, torch) @ to_heading
+        feet_trunk = legs.feet(measured.joint_pos, torch)
+        feet = feet_trunk @ to_heading
         travel_by_foot = turned(last_feet.view(-1, 4, 2)) - feet
-        estimated_travel = velocity_trunk[:, None] @ to_heading * CONTROL_DT
-        doubt = (travel_by_foot - estimated_travel).square().sum(2) + (1 - supports)
-        travel = travel_by_foot.gather(1, doubt.argmin(1)[:, None, None].expand(-1, 1, 2))
+        if self.keeps_heading:
+            mean_gyro = (measured.gyro + last_gyro) / 2
+            moved = _foot_motion(last_feet_trunk.view(-1, 4, 3), feet_trunk, mean_gyro, velocity_trunk)
+            travel = (-(moved + 1 - supports) / self.ALIKE**2).softmax(1)[:, None] @ travel_by_foot
+        else:
+            moved = (travel_by_foot - velocity_trunk[:, None] @ to_heading * CONTROL_DT).square().sum(2)
+            stillest = (moved + 1 - supports).argmin(1)
+            travel = travel_by_foot.gather(1, stillest[:, None, None].expand(-1, 1, 2))
         place, heading = drift[:, None].split([2, 1], 2)
         drift = torch.cat([turned(place) + travel, heading + turn], 2)[:, 0]
 
         returning = _is_due(drift, return_velocity) & watching
         return_velocity = -(self.RETURN_SPEED * drift.sign() + self.RETURN_RATE * drift) * returning
-        return torch.cat([return_velocity, drift * watching, feet.flatten(1), side], 1)
+        remembered = [feet.flatten(1), side, feet_trunk.flatten(1), measured.gyro]
+        return torch.cat([return_velocity, drift * watching, *remembered], 1)
+
+
+def _foot_motion(last_feet: Tensor, feet: Tensor, gyro: Tensor, velocity: Tensor) -> Tensor:
+    """The square of how far each foot seems to have moved over the ground, from vectors in the trunk frame.
+
+    It goes by the gyro, because over one step the orientation's noise would hide a shuffle.
+    """
+    swept = torch.linalg.cross(gyro[:, None].expand(-1, 4, -1), (last_feet + feet) / 2)
+    return (feet - last_feet + (swept + velocity[:, None]) * CONTROL_DT).square().sum(2)
 
 
 def _side(quat_wxyz: Tensor) -> Tensor:
