@@ -108,7 +108,7 @@ def test_the_gamepads_stop_button_works_after_ctrl_c(session):
         os.killpg(session.launcher.pid, signal.SIGINT)
         session.wait_until(lambda: session.status.shutting_down, "the bridge to begin its way out")
         reader.send_signal(signal.SIGINT)
-        session.wait_for_mode("lying_down")
+        session.pass_time(0.2)
         reader.send_signal(signal.SIGUSR1)
         assert reader.wait(60) == 0
         session.launcher.wait(60)

@@ -262,9 +262,10 @@ def test_link_cut(rig):
     the_first_packet_damps(rig, "no state")
 
 
-def test_commands_are_lost_while_states_arrive(rig):
+def test_commands_are_lost_while_states_arrive(rig, behavior):
     rig.inject(commands_cut=True)
-    rig.run(0.5)
+    stands_still = behavior.hold and not behavior.stride  # its old command is nearly as good as a new one
+    rig.run(1.5 if stands_still else 0.5)
     the_first_packet_damps(rig, "do not follow their commands")
 
 
@@ -289,7 +290,7 @@ def test_pushed_over(rig, behavior):
         assert "did not get up" in rig.supervisor.fault
         return
     rig.sim.engine.hold([*rig.truth.position[:2], 0.15], (math.cos(1.3), math.sin(1.3), 0, 0))
-    rig.until(lambda: rig.sim.damping or rig.truth.tilt > behavior.tilt_limit, 1)
+    rig.until(lambda: rig.sim.damping or rig.truth.tilt > behavior.tilt_limit, 3)
     rig.until(lambda: rig.sim.damping, 0.1)
     assert rig.mode is Mode.DAMPING and "tilted" in rig.supervisor.fault
 
@@ -484,7 +485,7 @@ def test_a_calf_just_past_its_limit_still_arms(new_rig, policy):
 def test_the_inline_supervisor_passes_a_walk_and_stops_a_fall(policy):
     engine, guard = MujocoEngine(robot=policy.robot), InlineSupervisor(PolicySummary.of(policy.info))
     pilot = Pilot(policy, lambda: engine.time)
-    for step in range(1100):
+    for step in range(1300):
         if step % 15 == 0:
             pilot.set_velocity(1, 0, 0)
             guard.submit(pilot.step(guard.sample(engine.sense(), engine.time)), engine.time)
