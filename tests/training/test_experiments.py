@@ -72,6 +72,8 @@ def uses_of_the_library(arm):
         (stand.ARMS["stand-ppo"], set()),
         (style.ARMS["default"], {"cloning", "starts upright", "style"}),
         (style.ARMS["no-style"], {"cloning", "starts upright"}),
+        (style.SKILL_ARMS["skills"], {"cloning", "starts upright", "style"}),
+        (style.SKILL_ARMS["skills-no-style"], {"cloning", "starts upright"}),
         (learning.ARMS["default"], {"cloning", "starts upright", "style"}),
         (overrides.change(learning.ARMS["paper"], assignments=["task.fallen_starts=0"]), {"style"}),
     ],
