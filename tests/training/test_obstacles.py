@@ -235,6 +235,19 @@ def test_a_peak_of_power_is_charged_for_and_then_fades(make_env, monkeypatch):
     assert charged == pytest.approx([0.5, 0.45, 0.405])
 
 
+def test_a_scrape_is_charged_for_and_then_fades(make_env, monkeypatch):
+    env, forces = make_env(*only("kerb"), "task.penalties.scraped=2", preset="stairs"), iter([5.0, 0.0, 0.0])
+
+    def step(*arguments, real_step=env.physics.step):
+        real_step(*arguments)
+        env.physics.report = env.physics.report._replace(trunk_force=torch.full((COUNT, 3), next(forces)))
+
+    monkeypatch.setattr(env.physics, "step", step)
+    charged = [env.step(torch.zeros(COUNT, 12)).figures["penalty_scraped"].median() for _ in range(3)]
+    assert charged == pytest.approx([2, 1.8, 1.62])
+    assert "scraped" in env.settings.observations.critic
+
+
 def test_a_new_run_takes_up_the_heights_that_another_had_reached():
     (old, _), (new, _) = (
         courses(*only("kerb")),

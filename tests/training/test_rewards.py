@@ -42,9 +42,8 @@ def filled(kind, values):
     return kind(**dict.fromkeys(kind._fields) | tensors)
 
 
-def body(
-    joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders=0.3, near_edge=False, **changes
-):
+def body(joints=STAND, spin=(0, 0, 0), gravity=(0, 0, -1), knees=0.16, shoulders=0.3, **changes):
+    around = {name: torch.tensor([changes.pop(name, False)]) for name in ("near_edge", "at_wall")}
     features = np.zeros(46)
     features[FEATURES["gravity"]] = gravity
     values = {
@@ -67,7 +66,7 @@ def body(
         "grade": 0,
     }
     return filled(Body, values | changes)._replace(
-        surroundings=Surroundings.bare(1, torch.device("cpu"))._replace(near_edge=torch.tensor([near_edge]))
+        surroundings=Surroundings.bare(1, torch.device("cpu"))._replace(**around)
     )
 
 
@@ -165,8 +164,12 @@ CASES = [
     ("mean_yaw_rate", {"mean_error": (9, 9, -0.15)}, 1 / math.e),
     ("posture", {"now": leaning(0.2)}, 1 / 5),
     ("posture", {"goal": MOVE, "now": leaning(0.2)}, 1 / 2),
-    ("height", {"goal": trot(1), "now": {"height": 0.27}}, 0.5),
-    ("height", {"goal": HOLD | {"holding": False, "rising": True}, "now": {"height": 0.22}}, 0.5),
+    ("height", {"goal": trot(1), "now": {"height": 0.27}}, (0.5 + 0.75) / 2),
+    (
+        "height",
+        {"goal": HOLD | {"holding": False, "rising": True}, "now": {"height": 0.22}},
+        (0.5 + 1 / 3) / 2,
+    ),
     ("height", {"goal": MOVE | {"height": 0.3}}, 0),
     ("contact", {"goal": LIFTED, "now": {"contact": [True, True, False, True]}}, 0.75**2),
     ("contact", {"goal": HOLD}, 0.5**2),
@@ -216,6 +219,11 @@ CASES = [
     ("off_clip", {"goal": SCRIPTED, "move_error": {"attitude": 1.2}}, True),
     ("off_clip", {"goal": SCRIPTED, "now": {"trunk_force": [0, 0, 5]}}, True),
     ("low_belly", {"now": {"belly_clearance": [1, 1, 1, 0.07, -0.065], "near_edge": True}}, 0.5),
+    ("stalled", {"goal": trot(-0.8), "mean_error": (0.6, 9, 9), "now": {"near_edge": True}}, 0.5),
+    ("stalled", {"goal": trot(0.8), "mean_error": (0.6, 0, 0), "now": {"near_edge": True}}, 0),  # too fast
+    ("stalled", {"goal": trot(0.8), "mean_error": (-0.8, 0, 0)}, 0),
+    ("leaning", {"now": {"gravity": (-0.4, 0, -0.917), "at_wall": True}}, 0.5),
+    ("leaning", {"goal": trot(1), "now": {"gravity": (-0.4, 0, -0.917), "at_wall": True}}, 0),
     ("past_tilt_limit", {"now": {"gravity": (0.92, 0, -0.39)}}, True),
     ("past_tilt_limit", {"goal": HOLD, "now": {"gravity": (1, 0, 0)}}, False),
     ("stance", {"now": feet_moved((0.09, 0, 0), STILL, STILL, STILL)}, 0.5),
@@ -303,11 +311,11 @@ def test_a_term_gives_its_hand_worked_figure(name, situation, figure):
 
 
 def test_every_term_has_a_case():
-    in_test_obstacles = {"limb_contact", "trunk_contact", "pushing", "low_swing", "peak_power"}
+    in_test_obstacles = {"limb_contact", "trunk_contact", "scraped", "pushing", "low_swing", "peak_power"}
     assert {name for name, _, _ in CASES} == set(TERMS) - in_test_obstacles
 
 
 def test_a_parameter_can_be_changed_and_grows_with_the_robot():
     low = transition(now={"height": 0.2})
-    assert float(TERMS["height"].bind({"width": 0.1}, Scale())(low)) == pytest.approx(0.5)
-    assert float(TERMS["height"].bind({}, Scale(length=4))(low)) == pytest.approx(0.5)
+    assert float(TERMS["height"].bind({"width": 0.1, "farthest": 0.2}, Scale())(low)) == pytest.approx(0.5)
+    assert float(TERMS["height"].bind({"farthest": 0.05}, Scale(length=4))(low)) == pytest.approx(0.5)

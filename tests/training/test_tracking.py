@@ -124,16 +124,17 @@ def test_episodes_start_shortly_before_the_places_where_robots_fail(make_env, ta
 def test_the_behaviors_outside_the_focus_are_kept(tmp_path, tiny):
     def change_of_walk(focus):
         start = checkpoint.load(Path("shipped"))
-        changes = [*tiny, "envs=64", f"task.focus={focus}", "learner={target_kl: 0, learning_rate: 5e-4}"]
+        changes = [*tiny, "envs=256", f"task.focus={focus}", "learner={target_kl: 0, learning_rate: 5e-4}"]
         run = Run(
             overrides.change(start.settings, assignments=changes), tmp_path, hardware.choose("cpu"), start
         )
         run.warm_up(minutes=0)
-        walking = run.env.observation.actor[run.env.observation.group == 0]
-        before = run.learner.actor(walking)
+        actor, seen = run.learner.actor, run.env.observation
+        walking = actor.inputs(seen.actor[seen.group == 0])  # the estimator goes on learning in any case
+        before = actor.mean(walking)
         for _ in range(20):
             run.learner.iterate(0)
-        return (run.learner.actor(walking) - before).abs().mean()
+        return (actor.mean(walking) - before).abs().mean()
 
     assert change_of_walk("[jump]") < 0.7 * change_of_walk("[]")
 
@@ -159,14 +160,20 @@ def test_one_command_takes_a_file_to_a_policy_and_scores_it(tmp_path, tiny, monk
     assert (tmp_path / "library.npz").read_bytes() == kept
 
 
-def test_a_move_gains_no_distance_by_stepping_where_its_clip_stands(make_env):
+def test_a_move_gains_no_distance_by_stepping_or_hopping_where_its_clip_stands(make_env):
     env = make_env("task.obstacles.share=0", preset="full")
     everyone, forward = torch.ones(32, dtype=torch.bool), torch.tensor([1.0, 0, 0])
     aim = env.goal.aim._replace(must_touch=torch.ones(32, 4), place=torch.zeros(32, 2))
     goal = env.goal._replace(in_move=everyone, scripted=everyone, aim=aim)
     qpos = torch.nn.functional.pad(0.03 * forward, (0, 16)).expand(32, -1)
     body = env.body._replace(qpos=qpos, contact=aim.must_touch > 0, foot_velocity=forward.expand(32, 4, 3))
-    for feet_speed, travel in ((1, 0), (0, 0.03)):
-        moved = body._replace(foot_velocity=feet_speed * body.foot_velocity)
-        error = MoveTracker(32, torch.device("cpu")).follow(goal, moved, ~everyone)
-        assert error.place[0].tolist() == pytest.approx([travel, 0], abs=1e-6)
+    in_the_air = body._replace(contact=~body.contact)
+    flying = goal._replace(aim=aim._replace(must_touch=0 * aim.must_touch))
+
+    def travel(*steps):
+        tracker = MoveTracker(32, torch.device("cpu"))
+        return [tracker.follow(*step, ~everyone) for step in steps][-1].place[0, 0].item()
+
+    assert travel((goal, body._replace(foot_velocity=0 * body.foot_velocity))) == pytest.approx(0.03)
+    assert travel((goal, body)) == travel((goal, in_the_air)) == pytest.approx(0, abs=1e-6)
+    assert travel((flying, in_the_air), (goal, in_the_air)) == pytest.approx(0.03)  # it only lands late

@@ -7,6 +7,7 @@ CLIP_INPUTS = (
     "guided", "clip_push", "clip_velocity", "clip_contact", "clip_joint_error", "clip_tilt_error",
     "clip_gyro_error", "clip_turn_error",
 )  # fmt: skip
+MEMORIES = {"peak_power": "power_excess", "scraped": "scraped"}  # what the critic must see of these penalties
 
 
 def with_needed_terms(task: TaskSettings) -> TaskSettings:
@@ -21,8 +22,7 @@ def with_needed_terms(task: TaskSettings) -> TaskSettings:
         actor, rewards = _joined(actor, "foot_clocks"), _with_weights(rewards, GAIT_REWARDS)
     if task.obstacles.share:
         critic, terminations = _joined(critic, *OBSTACLE_INPUTS), _joined(terminations, "past_tilt_limit")
-    if task.penalties.get("peak_power"):
-        critic = _joined(critic, "power_excess")
+    critic = _joined(critic, *(name for penalty, name in MEMORIES.items() if task.penalties.get(penalty)))
     observations = task.observations.model_copy(update={"actor": actor, "critic": critic})
     changes = {"observations": observations, "rewards": rewards, "terminations": terminations}
     return task.model_copy(update=changes)

@@ -18,6 +18,7 @@ TOUCH = 0.003  # m; a sole this near the ground is on it, though it may be unloa
 STEEPEST_GRADE = 1.0  # that the trunk is asked to follow on steps
 # Points along the trunk's underside, in distances of a hip from its middle.
 BELLY = (-1.3, -0.5, 0.1, 0.7, 1.55)
+SCRAPE_KEPT = 0.9  # from one step to the next
 GRADE_RATE = 0.25  # of its running mean; the feet go up one at a time, and the trunk need not jerk with them
 
 
@@ -42,6 +43,7 @@ class Body(NamedTuple):
     foot_force: Tensor  # these three are the ground's, in the world frame: N x 4 x 3
     limb_force: Tensor  # on each leg's thigh, knee and shin, N x 4 x 3
     trunk_force: Tensor  # N x 3
+    scraped: Tensor  # 1 while the trunk touches the ground, and then fading
     # The obstacles around it.
     surroundings: Surroundings
     belly_clearance: Tensor  # above them, at each of `BELLY`; negative before a face that is higher
@@ -94,6 +96,7 @@ class BodyMeter:
         last_qpos, last_feet, last_forward = (
             (before.qpos, before.feet_world, before.forward) if before else (qpos, feet, forward)
         )
+        touching = report.trunk_force.any(1).float()
         rates = (qpos - last_qpos) / CONTROL_DT
         return Body(
             qpos=qpos,
@@ -113,6 +116,7 @@ class BodyMeter:
             foot_force=report.foot_force,
             limb_force=report.limb_force,
             trunk_force=report.trunk_force,
+            scraped=touching.maximum(SCRAPE_KEPT * before.scraped) if before else touching,
             surroundings=surroundings,
             belly_clearance=belly_clearance,
             grade=grade,

@@ -4,14 +4,9 @@ import torch
 from torch import Tensor
 
 from bcamp.kinematics import FEATURES
-from bcamp_training.task.rewards import near
+from bcamp_training.task.rewards import closing_in, near
 from bcamp_training.task.transition import Transition, ramp
 from bcamp_training.terms import Metres, MetresPerSecond, reward
-
-
-def _closing_in(error: Tensor, width: float, farthest: float) -> Tensor:
-    """Half of it is linear, or a half-hearted try would earn as little as none."""
-    return (near(error, width) + ramp(error, farthest, 0)) / 2
 
 
 @reward()
@@ -26,7 +21,7 @@ def clip_joints(step: Transition, width: float = 0.2) -> Tensor:
 @reward()
 def clip_attitude(step: Transition, width: float = 0.15, farthest: float = 1.5) -> Tensor:
     error = torch.maximum(step.lean, step.move_error.attitude)
-    return _closing_in(error, width, farthest) * step.goal.scripted
+    return closing_in(error, width, farthest) * step.goal.scripted
 
 
 @reward()
@@ -51,7 +46,7 @@ def clip_place(step: Transition, width: Metres = 0.08, farthest: Metres = 0.6) -
     goal = step.goal
     foot_speed = (step.body.foot_velocity.norm(dim=2) * goal.aim.must_touch).sum(1)
     error = torch.where(goal.in_move, step.move_error.place.norm(dim=1), foot_speed / 2)
-    return _closing_in(error, width, farthest) * goal.scripted
+    return closing_in(error, width, farthest) * goal.scripted
 
 
 @reward()

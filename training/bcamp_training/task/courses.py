@@ -19,7 +19,7 @@ OVERLAP = 0.1  # by which a step reaches under the next, so that there is no sea
 
 APPROACH = (0.5, 0.8)  # from the start to the first edge
 RUN_OUT = 1.0  # past the last edge, where the course is finished
-NOSING_SHARE, NOSING_REACH, NOSING_THICKNESS = 0.3, (0.01, 0.03), 0.03
+NOSING_SHARE, NOSING_REACH, NOSING_THICKNESS = 0.55, (0.015, 0.035), 0.03
 BLOCK_SIDES, BLOCK_FIELD, BLOCK_SPREAD = (0.15, 0.5), 4.0, 0.35  # along and beside the robot's heading
 LOWEST_BLOCK = 0.5  # of the highest
 WALL_THICKNESS = 0.5

@@ -111,6 +111,11 @@ def at_wall(truth: Privileged) -> Tensor:
     return truth.body.surroundings.at_wall
 
 
+@observation(SCALAR, group="critic")
+def scraped(truth: Privileged) -> Tensor:
+    return truth.body.scraped
+
+
 @observation(SCALAR, scale=2, group="critic")
 def power_excess(truth: Privileged) -> Tensor:
     return truth.power_excess

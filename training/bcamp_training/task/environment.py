@@ -199,7 +199,8 @@ class QuadrupedEnvironment:
         self.diverged = self.diverged + diverged.sum()
         qpos, qvel = torch.where(diverged[:, None], before.qpos, qpos), qvel.masked_fill(diverged[:, None], 0)
         report = report.without(diverged)
-        self.body = self.meter.measure(qpos, qvel, report, before._replace(grade=before.grade * ~restarted))
+        remembered = before._replace(grade=before.grade * ~restarted, scraped=before.scraped * ~restarted)
+        self.body = self.meter.measure(qpos, qvel, report, remembered)
         step = self._transition(action, target, report, before, restarted)
 
         self._hurry_those_that_are_up(step)

@@ -26,7 +26,7 @@ ON_THE_OBSTACLE = 0.5  # past the first edge, where the rear feet have met it to
 HELD_UP = 2.0  # less than it was asked to go, at which its episode ends
 
 NEAR_EDGE, LEAST_EDGE = 0.45, 0.015  # within the first, the ground differs in height by the second
-AT_WALL = 0.36  # from the trunk's middle, where the nose or a foot is about to touch
+AT_WALL = 0.42  # from the trunk's middle, where a foot can reach it
 # Where the critic sees the ground: along the way from the trunk, and ahead of each foot.
 WAY = tuple(np.linspace(-NEAR_EDGE, 1.05, 11).tolist())
 AHEAD_OF_FOOT = (0.05, 0.12, 0.2)

@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor
 
-from bcamp.kinematics import ANGULAR_VEL, FOOT, HIPS, KNEE, SHOULDER, THIGHS
+from bcamp.kinematics import ANGULAR_VEL, FEATURES, FOOT, HIPS, KNEE, SHOULDER, THIGHS
 from bcamp_training.task.rewards import LEFT_LEGS, RIGHT_LEGS, X_AND_Z
 from bcamp_training.task.transition import Transition, ramp
 from bcamp_training.terms import Metres, MetresPerSecond, penalty
 
 FRONT_LEGS, REAR_LEGS = slice(0, 2), slice(2, 4)
-ALONG_THIGH = (0.25, 0.5, 0.75)  # shares of its length, at which it is kept clear of the trunk
+# Shares of their lengths, at which they are kept clear of the trunk and the other legs.
+ALONG_THIGH, ALONG_CALF = (0.25, 0.5, 0.75), (0.0, 0.25, 0.5, 0.75, 1.0)
 JUST_AHEAD = 2  # how many of the distances in `obstacles.AHEAD_OF_FOOT`
 
 
@@ -102,20 +103,21 @@ def knees(step: Transition, clear: Metres = 0.045, touching: Metres = 0.02) -> T
 
 @penalty()
 def crossing(
-    step: Transition, leg_gap: Metres = 0.07, trunk_gap: Metres = 0.022, getting_up: float = 1.0
+    step: Transition, leg_gap: Metres = 0.07, trunk_gap: Metres = 0.026, getting_up: float = 1.0
 ) -> Tensor:
-    """Keeps knees, shins and feet clear of each other and of the trunk, before they would collide."""
+    """Keeps thighs, knees, shins and feet clear of each other and of the trunk, before they would collide."""
     shoulder, knee, foot = (step.body.legs_trunk[:, point] for point in (SHOULDER, KNEE, FOOT))
-    lower_leg = torch.stack([knee, (knee + foot) / 2, foot], 2)
+    lower_leg = torch.stack([knee.lerp(foot, share) for share in ALONG_CALF], 2)
+    thigh = torch.stack([shoulder.lerp(knee, share) for share in ALONG_THIGH], 2)
+    leg = torch.cat([lower_leg, thigh], 2)
 
     # A right leg that has passed its left one has no sideways gap. Gaps in x and z count half.
     right_from_left = lower_leg[:, RIGHT_LEGS] - lower_leg[:, LEFT_LEGS]
     sideways = right_from_left[..., 1:2].clamp(max=0)
     across = torch.cat([right_from_left[..., X_AND_Z] / 2, sideways], -1).norm(dim=-1)
-    along = (lower_leg[:, FRONT_LEGS, :, None] - lower_leg[:, REAR_LEGS, None]).norm(dim=-1)
+    along = (lower_leg[:, FRONT_LEGS, :, None] - leg[:, REAR_LEGS, None]).norm(dim=-1).amin(3)
 
-    thigh = torch.stack([shoulder.lerp(knee, share) for share in ALONG_THIGH], 2)
-    from_centre = torch.cat([lower_leg, thigh], 2).abs().unbind(-1)
+    from_centre = leg.abs().unbind(-1)
     x, y, z = (
         size / 2 + trunk_gap - each for size, each in zip(step.robot.trunk_size, from_centre, strict=True)
     )
@@ -138,6 +140,12 @@ def trunk_contact(step: Transition) -> Tensor:
 
 
 @penalty()
+def scraped(step: Transition) -> Tensor:
+    """The same, fading over the next steps. A penalty cannot cost more than its own step's reward."""
+    return step.body.scraped * ~step.goal.recovering
+
+
+@penalty()
 def low_belly(step: Transition, clear: Metres = 0.07, deepest: Metres = -0.2) -> Tensor:
     """Up to 1 for each point of the belly and the nose that is near a step, or below one that it faces.
 
@@ -156,6 +164,25 @@ def pushing(step: Transition, grip: float = 2.0) -> Tensor:
     feet = (body.foot_force[..., :2].norm(dim=2) - grip * body.foot_force[..., 2].abs()).clamp(min=0)
     force = (feet + body.limb_force[..., :2].norm(dim=2)).sum(1) + body.trunk_force[:, :2].norm(dim=1)
     return force / step.robot.scale.mass * ~step.goal.recovering
+
+
+@penalty()
+def stalled(step: Transition, least_speed: MetresPerSecond = 0.2, from_lag: float = 0.5) -> Tensor:
+    """1 for a robot that gets nowhere at an edge. Hanging there would else cost less than a struggle.
+
+    It begins where the robot falls short of its speed by the share `from_lag`.
+    """
+    asked = step.goal.velocity[:, :2]
+    speed = asked.norm(dim=1)
+    lag = -(step.mean_velocity_error[:, :2] * asked).sum(1) / speed.clamp(min=least_speed) ** 2
+    return ramp(lag, from_lag, 1) * (speed > least_speed) * step.body.surroundings.near_edge
+
+
+@penalty()
+def leaning(step: Transition, level: float = 0.1, steep: float = 0.7) -> Tensor:
+    """Staying propped up on a wall once the stick is released. The bounds are sines of the tilt."""
+    tilt = step.body.features[:, FEATURES["gravity"]][:, :2].norm(dim=1)
+    return ramp(tilt, level, steep) * (step.body.surroundings.at_wall & ~step.goal.stepping)
 
 
 @penalty()

@@ -23,6 +23,11 @@ def near(error: Tensor, width: Tensor | float) -> Tensor:
     return 1 / (1 + (error / width) ** 2)
 
 
+def closing_in(error: Tensor, width: Tensor | float, farthest: float) -> Tensor:
+    """Half of it is linear, or a half-hearted try would earn as little as none."""
+    return (near(error, width) + ramp(error, farthest, 0)) / 2
+
+
 @reward()
 def velocity(
     step: Transition,
@@ -73,11 +78,19 @@ def posture(step: Transition, width_in_gait: float = 0.1, width: float = 0.2) ->
 
 @reward()
 def height(
-    step: Transition, width: Metres = 0.025, width_per_speed: float = 0.005, width_shifting: Metres = 0.08
+    step: Transition,
+    width: Metres = 0.025,
+    width_per_speed: float = 0.005,
+    width_shifting: Metres = 0.08,
+    farthest: Metres = 0.12,
 ) -> Tensor:
     goal = step.goal
     tolerance = torch.where(goal.shifting, width_shifting, width + width_per_speed * goal.speed)
-    return near(step.body.height - goal.height, tolerance) * step.commanded * ~goal.in_move
+    return (
+        closing_in((step.body.height - goal.height).abs(), tolerance, farthest)
+        * step.commanded
+        * ~goal.in_move
+    )
 
 
 @reward()
@@ -124,7 +137,8 @@ def footfalls(step: Transition, clear_lift: Metres = 0.015, progress_margin: Met
     """
     goal, body = step.goal, step.body
     lifted = ramp(body.foot_height, 0, clear_lift) * ~body.contact
-    right = torch.where(goal.foot_lift > 0, lifted.maximum(ramp(goal.foot_lift, clear_lift, 0)), 1 - lifted)
+    swinging = lifted.maximum(ramp(goal.foot_lift, clear_lift, 0))
+    right = torch.where(goal.foot_lift > 0, swinging, body.contact.float())
     # Marching on the spot is the easiest way to keep any rhythm.
     keeping_up = (1 - step.speed_error / (goal.speed + progress_margin)).clamp(min=0)
     return right.mean(1) ** 2 * keeping_up * (goal.in_gait & (goal.slot > 0))

@@ -23,15 +23,17 @@ class MoveTracker:
     def __init__(self, count: int, device: torch.device) -> None:
         self.place, self.yaw = torch.zeros(count, 2, device=device), torch.zeros(count, device=device)
         self.place_error = torch.zeros_like(self.place)
+        self.swinging = torch.zeros(count, 4, dtype=torch.bool, device=device)  # in a swing that the clip has
 
     def follow(self, goal: Goal, body: Body, restarted: Tensor) -> MoveError:
         """An episode starts in the frame of its clip."""
         in_move = goal.in_move & goal.scripted
         place, yaw = self.place * ~restarted[:, None], self.yaw * ~restarted
-        # Feet that step or slide while the clip has them planted take the origin along, so that gains
-        # nothing.
-        planted = goal.aim.must_touch * ~(body.airborne | restarted)[:, None]
-        place = place + CONTROL_DT * (body.foot_velocity[..., :2] * planted[..., None]).mean(1)
+        # Only the clip's own swings count as travel. A slide, a step or a second hop takes the origin along.
+        was_swinging = self.swinging | restarted[:, None]
+        self.swinging = ~body.contact & (was_swinging | (goal.aim.must_touch == 0))
+        astray = ~(was_swinging | self.swinging)
+        place = place + CONTROL_DT * (body.foot_velocity[..., :2] * astray[..., None]).mean(1)
         (x, y), cos, sin = (body.qpos[:, :2] - place).unbind(1), yaw.cos(), yaw.sin()
         place_error = torch.stack([cos * x + sin * y, cos * y - sin * x], 1) - goal.aim.place
         alignment = (kinematics.turned(goal.aim.quat_wxyz, yaw, torch) * body.qpos[:, QUAT_WXYZ]).sum(1)
