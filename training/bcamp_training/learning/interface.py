@@ -30,7 +30,7 @@ class Observation(NamedTuple):
 class Outcome(NamedTuple):
     reward: Tensor
     failed: Tensor  # the episode ends with nothing more to earn
-    cut: Tensor  # the step says nothing about its action: a restart, or a change of command
+    cut: Tensor  # the step says nothing about its action: a restart, a new order or a kick
     motion: Tensor  # features before and after, for the motion prior
     style_weight: Tensor  # what a style reward of 1 would add
     figures: dict[str, Tensor]  # one value for each robot, logged as a mean for each group

@@ -25,11 +25,12 @@ def clip_attitude(step: Transition, width: float = 0.15, farthest: float = 1.5) 
 
 
 @reward()
-def clip_height(step: Transition, width: Metres = 0.05) -> Tensor:
+def clip_height(step: Transition, width: Metres = 0.05, farthest: Metres = 0.2) -> Tensor:
     """Of the trunk, and of the feet, which move twice as far."""
     goal, body = step.goal, step.body
     feet_error = (body.foot_height.clamp(min=0) - goal.aim.foot_heights).abs().mean(1)
-    return (near(body.height - goal.height, width) + near(feet_error, 2 * width)) / 2 * goal.scripted
+    trunk = closing_in((body.height - goal.height).abs(), width, farthest)
+    return (trunk + closing_in(feet_error / 2, width, farthest)) / 2 * goal.scripted
 
 
 @reward()

@@ -79,7 +79,7 @@ class QuadrupedEnvironment:
         self._build_world(count, difficulty, rng, device)
 
         self.diverged = torch.zeros((), device=device)  # how many simulations have, so far
-        self.ended = torch.ones(count, dtype=torch.bool, device=device)
+        self.ended, self.kicked = (torch.ones(count, dtype=torch.bool, device=device) for _ in range(2))
         self.remaining_s, self.air_time, self.power_excess = (
             torch.zeros(count, device=device) for _ in range(3)
         )
@@ -180,6 +180,7 @@ class QuadrupedEnvironment:
         self.observer_state = torch.where(ended_rows, fresh_state, self.observer_state)
 
         kick = self.operator.kicks(self.goal, self.difficulty)
+        self.kicked = self.goal.in_gait & (kick[:, 0] != 0)
         lifted = start.qpos + _placed(self.terrain.headroom()[:, None], HEIGHT, QPOS_SIZE)
         if self.obstacles:
             lifted = self.obstacles.restart(ended, lifted)
@@ -228,7 +229,8 @@ class QuadrupedEnvironment:
             figures = figures | self.obstacles.figures()
         self.target, self.last_target = target, torch.where(restarted[:, None], target, self.target)
         self._observe()
-        cut = restarted | diverged | (ordered & ~score.failed)
+        # No action brings on an order or a kick, so what they cost would only be noise in the advantages.
+        cut = restarted | diverged | ((ordered | self.kicked) & ~score.failed)
         return Outcome(score.reward, score.failed, cut, motion, style_weight, figures)
 
     def _hurry_those_that_are_up(self, step: Transition) -> None:

@@ -21,7 +21,7 @@ FORWARD_STICK, OTHER_STICK = 0.85, 0.5
 USUAL_STANCE = 0.6  # a gait is left at its default height
 
 # A uniform share of a range, raised to these powers, leans to the top of the range.
-TOP_SPEED_BIAS, MOVE_LIMITS_BIAS, KICK_BIAS = 0.25, 0.2, 0.7
+TOP_SPEED_BIAS, MOVE_LIMITS_BIAS, KICK_BIAS = 0.25, 0.2, 0.5
 MOVE_TIME_SHARE = 0.6  # of `command_s`, since a move repeats quickly
 
 NUDGE_INTERVAL_S, KICK_INTERVAL_S, HOLD_KICK_INTERVAL_S = 6.0, 3.0, 2.0  # on average

@@ -141,7 +141,7 @@ def footfalls(step: Transition, clear_lift: Metres = 0.015, progress_margin: Met
     right = torch.where(goal.foot_lift > 0, swinging, body.contact.float())
     # Marching on the spot is the easiest way to keep any rhythm.
     keeping_up = (1 - step.speed_error / (goal.speed + progress_margin)).clamp(min=0)
-    return right.mean(1) ** 2 * keeping_up * (goal.in_gait & (goal.slot > 0))
+    return right.mean(1) ** 4 * keeping_up * (goal.in_gait & (goal.slot > 0))
 
 
 @reward()

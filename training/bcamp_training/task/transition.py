@@ -23,6 +23,7 @@ HOLD_LEAN = (0.75, 0.15)  # rad
 # Some things cannot be done without effort, so the penalties on effort count for less during them.
 EFFORT_WEIGHT_IN_MOVE = 0.15  # and while getting up
 EFFORT_WEIGHT_SHIFTING = 0.4
+EFFORT_WEIGHT_CROUCHING, DEEPEST_CROUCH = 0.35, 0.65  # at that share of the standing height
 RUNNING_SPEED = 1.0  # m/s; above it the weight falls
 RUNNING_EXPONENT = -1.5
 
@@ -78,7 +79,9 @@ class Transition:
 
         strenuous = goal.in_move | (goal.recovering & (self.standing < 1))
         running = (goal.speed / (RUNNING_SPEED * scale.speed)).clamp(min=1) ** RUNNING_EXPONENT
-        self.effort_weight = torch.where(strenuous, EFFORT_WEIGHT_IN_MOVE, running)
+        crouch = ramp(goal.height / self.robot.stand_height, 1, DEEPEST_CROUCH) * goal.in_gait
+        crouching = 1 - (1 - EFFORT_WEIGHT_CROUCHING) * crouch
+        self.effort_weight = torch.where(strenuous, EFFORT_WEIGHT_IN_MOVE, running * crouching)
         self.effort_weight = self.effort_weight * torch.where(goal.shifting, EFFORT_WEIGHT_SHIFTING, 1.0)
 
         # Whether a move that reaches its apex is in the air now, and no ledge has come up to meet it.
