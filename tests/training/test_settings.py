@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -24,6 +26,14 @@ def test_the_command_line_overrides_a_file_which_overrides_the_preset(tmp_path, 
 def test_shown_settings_read_back_the_same(preset, tmp_path, capsys):
     (tmp_path / "all.yaml").write_text(shown(capsys, "--preset", preset))
     assert overrides.change(settings.Settings(), tmp_path / "all.yaml") == overrides.preset(preset)
+
+
+def test_the_example_for_a_cpu_keeps_the_papers_method():
+    example = Path(__file__).parents[2] / "examples/paper_on_a_cpu.yaml"
+    task = overrides.change(overrides.preset("paper"), example).task
+    assert task.u_cmd and not (task.sequencer or task.labelled_prior or any(task.penalties.values()))
+    others = {name for name, weight in task.rewards.items() if weight and not name.startswith("paper_")}
+    assert others == {"style", "righting"}
 
 
 def test_a_robot_file_centres_only_what_it_gives(tmp_path, capsys):
