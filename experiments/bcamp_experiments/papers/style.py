@@ -3,7 +3,7 @@
 Writes style.png and style.md. It shares the `default` runs of `bcamp experiment learning`.
 
   bcamp experiment style --out results
-  bcamp experiment style --skills --steps 20000000 --out results/skills
+  bcamp experiment style --skills --out results/skills
 """
 
 import argparse
