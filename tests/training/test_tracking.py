@@ -163,17 +163,19 @@ def test_one_command_takes_a_file_to_a_policy_and_scores_it(tmp_path, tiny, monk
 def test_a_move_gains_no_distance_by_stepping_or_hopping_where_its_clip_stands(make_env):
     env = make_env("task.obstacles.share=0", preset="full")
     everyone, forward = torch.ones(32, dtype=torch.bool), torch.tensor([1.0, 0, 0])
-    aim = env.goal.aim._replace(must_touch=torch.ones(32, 4), place=torch.zeros(32, 2))
+    aim = env.goal.aim._replace(must_touch=torch.ones(32, 4), place=forward[:2].expand(32, 2))
     goal = env.goal._replace(in_move=everyone, scripted=everyone, aim=aim)
-    qpos = torch.nn.functional.pad(0.03 * forward, (0, 16)).expand(32, -1)
+    qpos = torch.nn.functional.pad(1.03 * forward, (0, 16)).expand(32, -1)
     body = env.body._replace(qpos=qpos, contact=aim.must_touch > 0, foot_velocity=forward.expand(32, 4, 3))
     in_the_air = body._replace(contact=~body.contact)
     flying = goal._replace(aim=aim._replace(must_touch=0 * aim.must_touch))
 
     def travel(*steps):
-        tracker = MoveTracker(32, torch.device("cpu"))
+        tracker = MoveTracker(env.robot, 32, torch.device("cpu"))
         return [tracker.follow(*step, ~everyone) for step in steps][-1].place[0, 0].item()
 
     assert travel((goal, body._replace(foot_velocity=0 * body.foot_velocity))) == pytest.approx(0.03)
     assert travel((goal, body)) == travel((goal, in_the_air)) == pytest.approx(0, abs=1e-6)
     assert travel((flying, in_the_air), (goal, in_the_air)) == pytest.approx(0.03)  # it only lands late
+    on_the_spot = goal._replace(aim=aim._replace(place=0 * aim.place))
+    assert travel((on_the_spot, body)) == pytest.approx(1.03)  # there, a step away is an error

@@ -157,7 +157,8 @@ class QuadrupedEnvironment:
         episode_s = torch.where(self.on_course, settings.obstacles.episode_s, settings.episode_s)
         self.episode_s = torch.where(self.starts_fallen, GET_UP_S + AFTER_GETTING_UP_S, episode_s)
         self.meter = BodyMeter(self.robot, self.terrain, self.obstacles, device)
-        self.flights, self.move_tracker = Flights(self.robot, self.terrain), MoveTracker(count, device)
+        self.flights = Flights(self.robot, self.terrain)
+        self.move_tracker = MoveTracker(self.robot, count, device)
         self.operator = Operator(settings, self.rough | self.on_course)
         # Each robot always starts in one behavior, so that one that fails early still gets its share.
         self.start_slot = self.operator.draw_slots()

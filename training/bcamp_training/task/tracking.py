@@ -7,9 +7,12 @@ from torch import Tensor
 
 from bcamp import kinematics
 from bcamp.kinematics import QUAT_WXYZ
+from bcamp.robots import Robot
 from bcamp_training.settings import CONTROL_DT
 from bcamp_training.task.body import Body
 from bcamp_training.task.goal import Goal
+
+NEAR_START = 0.3  # m for the default robot; within it a move is judged by its true place
 
 
 class MoveError(NamedTuple):
@@ -20,21 +23,24 @@ class MoveError(NamedTuple):
 
 
 class MoveTracker:
-    def __init__(self, count: int, device: torch.device) -> None:
+    def __init__(self, robot: Robot, count: int, device: torch.device) -> None:
+        self.near_start = NEAR_START * robot.scale.length
         self.place, self.yaw = torch.zeros(count, 2, device=device), torch.zeros(count, device=device)
-        self.place_error = torch.zeros_like(self.place)
+        self.place_error, self.strayed = torch.zeros_like(self.place), torch.zeros_like(self.place)
         self.swinging = torch.zeros(count, 4, dtype=torch.bool, device=device)  # in a swing that the clip has
 
     def follow(self, goal: Goal, body: Body, restarted: Tensor) -> MoveError:
         """An episode starts in the frame of its clip."""
         in_move = goal.in_move & goal.scripted
         place, yaw = self.place * ~restarted[:, None], self.yaw * ~restarted
-        # Only the clip's own swings count as travel. A slide, a step or a second hop takes the origin along.
+        # Only the clip's own swings count as travel, and no slide, step or second hop.
         was_swinging = self.swinging | restarted[:, None]
         self.swinging = ~body.contact & (was_swinging | (goal.aim.must_touch == 0))
         astray = ~(was_swinging | self.swinging)
-        place = place + CONTROL_DT * (body.foot_velocity[..., :2] * astray[..., None]).mean(1)
-        (x, y), cos, sin = (body.qpos[:, :2] - place).unbind(1), yaw.cos(), yaw.sin()
+        straying = CONTROL_DT * (body.foot_velocity[..., :2] * astray[..., None]).mean(1)
+        self.strayed = (self.strayed + straying) * (in_move & ~restarted)[:, None]
+        travels = goal.aim.place.norm(dim=1, keepdim=True) > self.near_start
+        (x, y), cos, sin = (body.qpos[:, :2] - place - self.strayed * travels).unbind(1), yaw.cos(), yaw.sin()
         place_error = torch.stack([cos * x + sin * y, cos * y - sin * x], 1) - goal.aim.place
         alignment = (kinematics.turned(goal.aim.quat_wxyz, yaw, torch) * body.qpos[:, QUAT_WXYZ]).sum(1)
         attitude_error = 2 * (1 - alignment.square()).clamp(min=0).sqrt()
