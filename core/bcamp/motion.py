@@ -230,9 +230,9 @@ def save_library(path: Path, clips: Sequence[Clip]) -> None:
     write_atomically(path, buffer.getvalue())
 
 
-def load_library(path: Path = SHIPPED_LIBRARY, robot: Robot | None = None) -> list[Clip]:
+def load_library(path: Path | str = SHIPPED_LIBRARY, robot: Robot | None = None) -> list[Clip]:
     """The clips in a library. With `robot`, a library that was made for another is refused."""
-    header, arrays = _read_archive(path)
+    header, arrays = _read_archive(Path(path))
     made_for = robots.restore(header.robot, header.robot_files, path)
     if robot and not robot.is_same_model(made_for):
         other = f"the {robot.name}" if robot.name != made_for.name else "this one, whose legs differ"

@@ -101,7 +101,7 @@ def test_the_behavior_files_solve_to_the_shipped_library(a1):
 
 
 def test_the_released_library_opens(a1):
-    released = load_library(Path(__file__).parents[1] / "released/motions.npz", a1)
+    released = load_library(str(Path(__file__).parents[1] / "released/motions.npz"), a1)
     assert [clip.label.name for clip in released] == list(CLIPS)[:67]
     assert released[0].qpos == pytest.approx(CLIPS[released[0].label.name].qpos, abs=0.03)
 
