@@ -246,7 +246,7 @@ class TaskSettings(Record):
 class Settings(Record):
     format: Literal[2] = 2
     seed: int = Field(default=0, ge=0, lt=2**31)
-    steps: int = Field(default=20_000_000, gt=0)  # control steps of all robots on all ranks
+    steps: int = Field(default=14_000_000, gt=0)  # control steps of all robots on all ranks
     envs: int = Field(default=1024, ge=16, le=2**17)  # on each rank
     curriculum_steps: int = Field(default=4_000_000, ge=0)  # until speeds, kicks and terrain are at full size
     validate_every: int = Field(default=10_000_000, gt=0)

@@ -34,10 +34,10 @@ FULL = "--suite", "full"
 # from each the policy may be.
 PUBLISHED = {
     "a1": {
-        "tracking": {"speed_error": (0.017, 0.005), "yaw_rate_error": (0.01, 0.005)},
-        "top_speed": {"top_speed": (4.2, 0.1)},
-        "apex": {"apex_error": (0.005, 0.01), "flight_time": (0.29, 0.04)},
-        "biped_stand": {"rise_time": (0.65, 0.05), "rear_feet_split": (0.025, 0.015)},
+        "tracking": {"speed_error": (0.017, 0.005), "yaw_rate_error": (0.009, 0.005)},
+        "top_speed": {"top_speed": (4.06, 0.1)},
+        "apex": {"apex_error": (0.01, 0.01), "flight_time": (0.28, 0.04)},
+        "biped_stand": {"rise_time": (0.68, 0.05), "rear_feet_split": (0.02, 0.015)},
         "changes": {"changes": (1, 0)},
     },
     "go1": {
