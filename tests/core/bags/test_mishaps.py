@@ -1,10 +1,13 @@
 """Falls in a report, with and without ground truth, and what they must not be taken for."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from bcamp import kinematics, metrics
+from bcamp.policy import Policy
 from bcamp.safety.messages import Request
 from bcamp.sim import Terrain
 
@@ -113,7 +116,8 @@ def test_a_stand_that_is_back_on_four_feet_has_fallen(scripted, bag, run_of, wit
     assert [fall["cause"] for fall in run["falls"]] == ["out of the pose"]
 
 
-def test_a_steep_hill_is_no_fall_and_its_speed_is_estimated(synthetic, driver, bag, run_of):
+def test_a_steep_hill_is_no_fall_and_its_speed_is_estimated(synthetic, bag, run_of):
+    driver = Policy(Path(__file__).parents[2] / "released/a1.onnx")  # the error on a hill depends on the gait
     hill = Terrain(kind="slope", angle=0.4, start=0.3)
     messages, frames = synthetic.drive(driver, [synthetic.Order(3, velocity=(0.7, 0, 0))], terrain=hill)
     assert frames[-1, kinematics.HEIGHT] > 0.7

@@ -30,12 +30,17 @@ def test_a_jump_is_refused_under_a_low_torque_limit(new_rig):
     assert "the torque limit is 20" in rig.pilot.select("jump").reason
 
 
+def test_only_a_high_jump_is_refused_under_a_low_power_limit(new_rig):
+    rig = new_rig("jump", limits=Limits(peak_power=700)).take_over()
+    assert "the power limit" in rig.pilot.select("jump", 0.7).reason
+    assert rig.pilot.select("jump", 0.45).accepted
+
+
 @pytest.mark.parametrize(("behavior", "speed"), [("walk", 4.3), ("jump", 0.0), ("jump", 1.5)])
 def test_a_real_robot_stays_inside_the_makers_power_guard(new_rig, behavior, speed):
     rig, powers = new_rig("jump", simulated=False).take_over(), []
-    assert "the power limit" in rig.pilot.select("jump", 0.7).reason
     rig.cmd_vel = (speed, 0, 0)
-    assert rig.pilot.select(behavior, 0.63 * (behavior == "jump"), count=3 * (behavior == "jump")).accepted
+    assert rig.pilot.select(behavior, 0.7 * (behavior == "jump"), count=3 * (behavior == "jump")).accepted
     for _ in range(1600):
         rig.step()
         powers.append(abs(rig.sim.engine.frame[TORQUE] * rig.sim.engine.qvel[JOINT_VEL]).sum())
